@@ -1,0 +1,1 @@
+"""The read path in front of Django: admission, the process and shared caches, and single flight."""

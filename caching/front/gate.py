@@ -1,0 +1,84 @@
+"""The one round trip that every request makes: read the site's pointer, and count against a budget."""
+
+import secrets
+from collections import Counter
+from typing import Any
+
+from caching import limits, link, pointer
+from caching.front.runtime import Runtime, pipeline
+from caching.pointer import Pointer
+
+# A site, a budget and its limit. Either name may be empty.
+Ask = tuple[str, str, int]
+# The pointer, or else our confirmed claim on it, or else nothing; and the seconds to wait if over budget.
+Pass = tuple[Pointer | bytes | None, int]
+
+_SCRIPT = (
+    limits.SPEND_FUNCTION
+    + f"""
+local sites, reply = tonumber(ARGV[2]), {{}}
+for i = 1, sites do
+  local value = redis.call('GET', KEYS[i])
+  if not value then
+    value = ARGV[1]
+    redis.call('SET', KEYS[i], value, 'PX', {int(pointer.LEASE_SECONDS * 1000)})
+  end
+  reply[i] = value
+end
+for i = sites + 1, #KEYS do reply[i] = {{spend(KEYS[i], ARGV[i - sites + 2])}} end
+return reply
+"""
+).encode()
+
+
+async def pass_through(runtime: Runtime, asks: list[Ask]) -> list[Pass]:
+    """A batch job. Requests that share the trip are counted one by one, in order of arrival."""
+    distinct = Counter(asks)
+    sites = list({site for site, _, _ in distinct if site})
+    amounts: dict[str, int] = {}
+    for (_, budget, _), amount in distinct.items():
+        if budget:
+            amounts[budget] = amounts.get(budget, 0) + amount
+    claim = pointer.CLAIM_PREFIX + secrets.token_bytes(8)
+    keys = [*map(pointer.key, sites), *map(limits.key, amounts)]
+    [reply] = await runtime.redis([("EVAL", _SCRIPT, len(keys), *keys, claim, len(sites), *amounts.values())])
+    if reply is link.FAILED:
+        reply = [None] * len(sites) + [limits.spend_locally(*spent) for spent in amounts.items()]
+
+    found = {site: _understand(raw, claim) for site, raw in zip(sites, reply, strict=False)}
+    windows = {
+        budget: [total - amount, left]
+        for (budget, amount), (total, left) in zip(amounts.items(), reply[len(sites) :], strict=True)
+    }
+    passes: list[Pass] = []
+    for site, budget, limit in asks:
+        wait = 0
+        if budget:
+            window = windows[budget]
+            window[0] += 1
+            if window[0] > limit:
+                wait = limits.retry_after(window[1])
+        passes.append((found.get(site), wait))
+    return passes
+
+
+def _understand(raw: Any, claim: bytes) -> Pointer | bytes | None:
+    if raw == claim:
+        return claim
+    return None if raw is None or raw.startswith(pointer.CLAIM_PREFIX) else pointer.decode(raw)
+
+
+async def ask_database(runtime: Runtime, asks: list[tuple[str, bytes | None]]) -> list[Pointer]:
+    """A batch job, for sites whose pointer Redis did not have. Fills in the claims, all confirmed before this read."""
+    claims = {site: claim for site, claim in asks if claim}
+    stored = await runtime.look_up(_read, {site for site, _ in asks}, bool(claims))
+    if claims:
+        fills = [pointer.fill_command(site, claim, stored[site]) for site, claim in claims.items()]
+        await runtime.batched(pipeline, fills)
+    return [stored[site] for site, _ in asks]
+
+
+def _read(sites: set[str], to_fill: bool) -> dict[str, Pointer]:
+    if to_fill:
+        pointer.register_home()
+    return pointer.read_stored(sites)

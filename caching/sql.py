@@ -1,0 +1,128 @@
+"""SQL for the hot paths, without the ORM's cost per query. Placeholders are `$1`, `$2`… on both databases."""
+
+import json
+import re
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from decimal import Decimal
+from functools import lru_cache
+from typing import Any
+
+from django.conf import settings
+from django.db import InterfaceError, OperationalError, connections, transaction
+
+POSTGRES = "postgresql" in str(settings.DATABASES["default"]["ENGINE"])
+if POSTGRES:
+    from psycopg import RawCursor
+
+UNREACHABLE = (OperationalError, InterfaceError)
+Row = tuple[Any, ...]
+_COPY_FROM_ROWS = 50
+
+
+def prepare_connection(connection: Any, **_: Any) -> None:
+    if POSTGRES:
+        # Compiling takes longer than any of our queries.
+        connection.connection.execute("SET jit = off")
+    else:
+        connection.connection.create_collation("decimal", lambda a, b: int(Decimal(a).compare(Decimal(b))))
+
+
+@lru_cache(512)
+def _for_sqlite(statement: str) -> str:
+    return re.sub(r"\$(\d+)", r"?\1", statement)
+
+
+def _sqlite_value(value: Any) -> Any:
+    if isinstance(value, datetime):
+        return str(value.astimezone(UTC).replace(tzinfo=None) if value.tzinfo else value)
+    return json.dumps(value) if isinstance(value, list) else value
+
+
+def _open(statement: str) -> Any:
+    database = connections["default"]
+    if database.connection is None:
+        database.ensure_connection()
+    if database.queries_logged:
+        database.queries_log.append({"sql": statement, "time": "0"})
+    return database
+
+
+def run(statement: str, params: Sequence[Any] = ()) -> list[Row]:
+    """Runs one statement. JSON columns come back as text, and SQLite's times without a zone, in UTC."""
+    database = _open(statement)
+    with database.wrap_database_errors:
+        if POSTGRES:
+            cursor = RawCursor(database.connection).execute(statement, params)
+            return [] if cursor.rownumber is None else cursor.fetchall()
+        return database.connection.execute(_for_sqlite(statement), [_sqlite_value(p) for p in params]).fetchall()
+
+
+def run_many(statement: str, rows: Sequence[Sequence[Any]]) -> None:
+    if len(rows) < 2:
+        for row in rows:
+            run(statement, row)
+        return
+    database = _open(statement)
+    with database.wrap_database_errors:
+        if POSTGRES:
+            RawCursor(database.connection).executemany(statement, rows)
+        else:
+            values = ([_sqlite_value(value) for value in row] for row in rows)
+            sqlite3.Cursor(database.connection).executemany(_for_sqlite(statement), values)
+
+
+def insert(table: str, columns: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
+    target = "{} ({})".format(table, ", ".join(f'"{column}"' for column in columns))
+    if not POSTGRES or len(rows) < _COPY_FROM_ROWS:
+        run_many(f"INSERT INTO {target} VALUES ({', '.join(f'${n + 1}' for n in range(len(columns)))})", rows)
+        return
+    statement = f"COPY {target} FROM STDIN"
+    database = _open(statement)
+    with database.wrap_database_errors, RawCursor(database.connection).copy(statement) as copy:
+        for row in rows:
+            copy.write_row(row)
+
+
+def among(placeholder: str) -> str:
+    """`IN` over a list parameter, so that the statement is the same for any number of values."""
+    return f"= ANY({placeholder})" if POSTGRES else f"IN (SELECT value FROM json_each({placeholder}))"
+
+
+def locked(strength: str) -> str:
+    """A row-lock clause. SQLite has none, and needs none: its writers take turns."""
+    return f" FOR {strength}" if POSTGRES else ""
+
+
+@contextmanager
+def snapshot() -> Iterator[None]:
+    """Makes every read inside see one moment. Within a transaction it changes nothing."""
+    database = _open("BEGIN")
+    if database.in_atomic_block:
+        yield
+    elif POSTGRES:
+        with transaction.atomic():
+            run("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
+            yield
+    else:
+        # Writers begin IMMEDIATE; a reader that did so would queue behind them.
+        writing_mode, database.transaction_mode = database.transaction_mode, "DEFERRED"
+        try:
+            with transaction.atomic():
+                yield
+        finally:
+            database.transaction_mode = writing_mode
+
+
+def reconnecting(read: Any, *args: Any) -> Any:
+    """Calls `read`, and once more if this thread's connection turns out to have died while it was idle."""
+    try:
+        return read(*args)
+    except UNREACHABLE:
+        database = connections["default"]
+        if database.in_atomic_block or database.connection is None or database.is_usable():
+            raise
+        database.close()
+        return read(*args)
