@@ -1,0 +1,50 @@
+"""Routes below /api/v1/."""
+
+from django.urls import path, register_converter
+from django.urls.converters import IntConverter, StringConverter
+
+from caching import shapes
+from cms.api import access, items, purge, schema
+from cms.schema.fields import PAGES
+
+
+class CollectionName(StringConverter):
+    regex = shapes.COLLECTION_NAME.pattern
+
+
+class RevisionNumber(IntConverter):
+    regex = "[0-9]{1,9}"
+
+
+register_converter(CollectionName, "collection")
+register_converter(RevisionNumber, "revision")
+
+# What can be done with items and with pages, by the end of the path.
+ENTRY_VIEWS = {
+    "": items.Items,
+    "/<id>": items.Item,
+    "/<id>/publish": items.Publish,
+    "/<id>/unpublish": items.Unpublish,
+    "/<id>/restore": items.Restore,
+    "/<id>/usage": items.Usage,
+    "/<id>/revisions": items.Revisions,
+    "/<id>/revert/<revision:revision>": items.Revert,
+}
+
+urlpatterns = [
+    path("items/<collection:collection>/bulk", items.Bulk.as_view()),
+    *(path(f"items/<collection:collection>{end}", view.as_view()) for end, view in ENTRY_VIEWS.items()),
+    *(path(f"pages{end}", view.as_view(), {"collection": PAGES}) for end, view in ENTRY_VIEWS.items()),
+    path("site", schema.Site.as_view()),
+    path("collections", schema.Collections.as_view()),
+    path("collections/<collection:name>", schema.OneCollection.as_view()),
+    path("block-types", schema.BlockTypes.as_view()),
+    path("block-types/<name>", schema.OneBlockType.as_view()),
+    path("roles", access.Roles.as_view()),
+    path("roles/<name>", access.OneRole.as_view()),
+    path("api-keys", access.Keys.as_view()),
+    path("api-keys/<id>/revoke", access.RevokeKey.as_view()),
+    path("api-keys/<id>/rotate", access.RotateKey.as_view()),
+    path("permissions/me", access.OwnPermissions.as_view()),
+    path("utils/cache/purge", purge.Purge.as_view()),
+]

@@ -1,0 +1,28 @@
+"""Keeps a site's next scheduled moment in its pointer."""
+
+from collections.abc import Iterable
+from datetime import datetime
+
+from django.conf import settings
+from django.db.models import Min
+from django.utils import timezone
+
+from caching import changes, tags
+from cms.models import Item
+
+
+def next_due(site: str) -> float:
+    items = Item.objects.filter(collection__site=site)
+    moments = [
+        items.filter(**{f"{column}__isnull": False}).aggregate(first=Min(column))["first"]
+        for column in ("publish_at", "unpublish_at")
+    ]
+    return min((moment.timestamp() for moment in moments if moment), default=0.0)
+
+
+def record_change(site: str, moments: Iterable[datetime | None] = ()) -> None:
+    """Call it whenever a schedule is set, moved, spent or dropped, with the new moments."""
+    # Copies that the CDN already holds were given their lifetime before these moments were known.
+    window = settings.DELIVER_SMAXAGE + settings.DELIVER_SWR
+    outlived = any(moment and (moment - timezone.now()).total_seconds() < window for moment in moments)
+    changes.record(site, edge_tags=[tags.site(site)] if outlived else [], next_due=lambda: next_due(site))

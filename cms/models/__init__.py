@@ -1,0 +1,21 @@
+from cms.models.access import ApiKey, AuditEntry, Membership, Role, User
+from cms.models.content import FormerSlug, Item, LiveItem, Revision
+from cms.models.index import IndexKey, SearchText
+from cms.models.sites import BlockType, Collection, Site
+
+__all__ = [
+    "ApiKey",
+    "AuditEntry",
+    "BlockType",
+    "Collection",
+    "FormerSlug",
+    "IndexKey",
+    "Item",
+    "LiveItem",
+    "Membership",
+    "Revision",
+    "Role",
+    "SearchText",
+    "Site",
+    "User",
+]

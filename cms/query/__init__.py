@@ -1,0 +1,1 @@
+"""The query language, shared by delivery, the management API, the admin, page sources and row rules."""

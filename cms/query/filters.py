@@ -1,0 +1,112 @@
+"""Filters and row rules as SQL conditions. Following a relation opens the target through the caller's own rights."""
+
+import logging
+from dataclasses import replace
+from typing import Any
+
+from caching import tags
+from caching.problems import Invalid
+from cms.access.rights import Rule
+from cms.query import operators, scopes
+from cms.query.scopes import Scope, Statement, View
+from cms.query.spec import MAX_FILTER_DEPTH, MAX_RELATION_DEPTH
+from cms.schema.catalog import CollectionSchema
+from cms.schema.fields import Field
+from cms.schema.values import each
+
+logger = logging.getLogger(__name__)
+MAX_CONDITIONS = 100
+
+
+def all_of(conditions: list[str]) -> str:
+    needed = [condition for condition in conditions if condition != "TRUE"]
+    return f"({' AND '.join(needed)})" if needed else "TRUE"
+
+
+def _any_of(conditions: list[str]) -> str:
+    return f"({' OR '.join(conditions)})" if conditions else "FALSE"
+
+
+def condition(scope: Scope, given: Any, depth: int = 0) -> str:
+    if depth > MAX_FILTER_DEPTH:
+        raise Invalid(f"Is nested deeper than the limit of {MAX_FILTER_DEPTH} levels.")
+    if not isinstance(given, dict):
+        raise Invalid("Must be an object of fields and their conditions.")
+    return all_of(list(each(given.items(), lambda key, value: _part(scope, key, value, depth + 1)).values()))
+
+
+def _part(scope: Scope, key: str, given: Any, depth: int) -> str:
+    scope.statement.conditions += not scope.trusted
+    if scope.statement.conditions == MAX_CONDITIONS + 1:
+        raise Invalid(f"The filter has more than the limit of {MAX_CONDITIONS} conditions.")
+    if key in ("_and", "_or"):
+        parts = list(each(enumerate(operators.as_list(given)), lambda _, part: condition(scope, part, depth)).values())
+        return all_of(parts) if key == "_and" else _any_of(parts)
+    name, _, rest = key.partition(".")
+    field = scope.field(name)
+    tests = {rest: given} if rest else given if isinstance(given, dict) else {"_eq": given}
+    inner = {
+        test: value
+        for test, value in tests.items()
+        if field.type == "relation" and (test in ("_and", "_or") or not test.startswith("_"))
+    }
+    direct = each(
+        (pair for pair in tests.items() if pair[0] not in inner),
+        lambda op, value: operators.condition(scope, field, op, value),
+    )
+    return all_of([*direct.values(), *([_across(scope, field, inner, depth)] if inner else [])])
+
+
+def follow(scope: Scope, relation: Field) -> tuple[Scope, str, str] | None:
+    """The rows that a relation can lead to, or `None` if the caller can see none of them."""
+    view = scope.view
+    if scope.hops >= MAX_RELATION_DEPTH:
+        raise Invalid(f"Goes deeper than the limit of {MAX_RELATION_DEPTH} relations.")
+    if not view.can_read(relation.collection) and not (
+        scope.trusted and relation.collection in view.schema.collections
+    ):
+        return None
+    collection = view.schema.collections[relation.collection]
+    view.tags.add(tags.members(view.schema.site, collection.name))
+    opened = scopes.live_rows if scope.trusted else visible_rows
+    target, table, picked = opened(view, scope.statement, collection)
+    return replace(target, trusted=scope.trusted, hops=scope.hops + 1), table, picked
+
+
+def _across(scope: Scope, relation: Field, given: dict[str, Any], depth: int) -> str:
+    if (followed := follow(scope, relation)) is None:
+        return "FALSE"
+    target, table, picked = followed
+    matching = f"SELECT {target.alias}.id FROM {table} WHERE {picked} AND {condition(target, given, depth)}"
+    return operators.for_any_value(scope, relation, lambda value: f"{value} IN ({matching})")
+
+
+def rule_condition(scope: Scope, rule: Rule) -> str:
+    if rule.filter is None:
+        return "TRUE"
+    used = len(scope.statement.params)
+    try:
+        return condition(scope.as_trusted(), rule.filter)
+    except Invalid as problem:
+        # A rule on every collection may name a field that only some of them have.
+        logger.debug("A row rule matches nothing in %s: %s", scope.collection.name, problem)
+        del scope.statement.params[used:]
+        return "FALSE"
+
+
+def visible_rows(view: View, statement: Statement, collection: CollectionSchema) -> tuple[Scope, str, str]:
+    """A scope, its table, and the condition that picks the rows that the caller may read."""
+    editing = [
+        rule for action in ("update", "publish") if view.drafts and (rule := view.rights.rule(collection.name, action))
+    ]
+    if not editing:
+        scope, table, picked = scopes.live_rows(view, statement, collection)
+    else:
+        scope, table, picked = scopes.draft_rows(view, statement, collection)
+        limits = [] if view.only is None else [scopes.among(scope, view.only)]
+        if all(rule.filter for rule in editing):
+            limits.append(_any_of([rule_condition(scope, rule) for rule in editing]))
+        if limits:
+            scope, table, picked = scopes.overlaid_rows(scope, all_of([picked, *limits]))
+    rule = view.rights.rule(collection.name, "read")
+    return scope, table, all_of([picked, rule_condition(scope, rule) if rule else "FALSE"])

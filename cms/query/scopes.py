@@ -1,0 +1,118 @@
+"""The rows of one collection that a caller may see, as a table inside a statement."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from caching import sql, tags
+from caching.problems import Invalid
+from cms.access.rights import Rights
+from cms.models.index import DRAFT, LIVE
+from cms.schema.catalog import CollectionSchema, Schema
+from cms.schema.fields import SYSTEM_FIELDS, Field, Fields
+
+_COLUMNS = "id, collection_id, data, created_by, created_at, updated_at, published_at"
+
+
+@dataclass
+class View:
+    """Whose eyes a read uses, and what it has depended on so far."""
+
+    schema: Schema
+    rights: Rights
+    locale: str = ""
+    # Shows the drafts that the caller may update or publish in place of their live versions; with `only`, just those.
+    drafts: bool = False
+    only: list[str] | None = None
+    tags: set[str] = field(default_factory=set)
+    depends_on_time: bool = False
+
+    def __post_init__(self) -> None:
+        self.locale = self.locale or self.schema.default_locale
+        if self.locale not in self.schema.locales:
+            raise Invalid(f"The site has no locale {self.locale}. It has {', '.join(self.schema.locales)}.", "locale")
+        self.chain = self.schema.locales[self.locale]
+        self.tags.add(tags.site(self.schema.site))
+
+    def can_read(self, name: str) -> bool:
+        self.tags.add(tags.collection(self.schema.site, name))
+        return name in self.schema.collections and self.rights.rule(name, "read") is not None
+
+    def readable_fields(self, collection: CollectionSchema) -> Fields:
+        rule = self.rights.rule(collection.name, "read")
+        if rule and rule.fields is None:
+            return collection.fields
+        return {name: each for name, each in collection.fields.items() if rule and rule.allows(name)}
+
+
+class Statement:
+    def __init__(self) -> None:
+        self.params: list[Any] = []
+        self.conditions = 0
+        self._aliases = 0
+
+    def param(self, value: Any) -> str:
+        self.params.append(value)
+        return f"${len(self.params)}"
+
+    def alias(self) -> str:
+        self._aliases += 1
+        return f"t{self._aliases}"
+
+
+@dataclass(slots=True)
+class Scope:
+    view: View
+    statement: Statement
+    collection: CollectionSchema
+    alias: str
+    # SQL for the stage that the row is in. Empty keeps the index out of it, as it has no keys for items in the bin.
+    stage: str
+    # Set for a role's own row rule, which may read what the role may not.
+    trusted: bool = False
+    hops: int = 0
+    # The indexed field by which the statement walks the index, and the alias of that walk.
+    walk: tuple[str, str] = ("", "")
+
+    def field(self, name: str) -> Field:
+        """A field that the caller may query. A hidden one gets the same answer as one that does not exist."""
+        fields = self.collection.fields if self.trusted else self.view.readable_fields(self.collection)
+        found = fields.get(name) or SYSTEM_FIELDS.get(name)
+        if found is None or (name == "createdBy" and not (self.trusted or self.view.drafts)):
+            raise Invalid(f"There is no field {name} in {self.collection.name.lstrip('_')}.")
+        self.view.tags.add(tags.field(self.view.schema.site, self.collection.name, name))
+        return found
+
+    def in_stage(self, alias: str) -> str:
+        return f"({alias}.stages & {self.stage}) <> 0"
+
+    def as_trusted(self) -> "Scope":
+        return replace(self, trusted=True, hops=0)
+
+
+def live_rows(view: View, statement: Statement, collection: CollectionSchema) -> tuple[Scope, str, str]:
+    """A scope, its table, and the condition that picks its rows."""
+    alias = statement.alias()
+    scope = Scope(view, statement, collection, alias, str(LIVE))
+    return scope, f"cms_liveitem {alias}", f"{alias}.collection_id = {collection.id}"
+
+
+def draft_rows(view: View, statement: Statement, collection: CollectionSchema) -> tuple[Scope, str, str]:
+    alias = statement.alias()
+    scope = Scope(view, statement, collection, alias, str(DRAFT))
+    return scope, f"cms_item {alias}", f"{alias}.collection_id = {collection.id} AND {alias}.deleted_at IS NULL"
+
+
+def overlaid_rows(draft: Scope, shown: str) -> tuple[Scope, str, str]:
+    """The drafts that meet the condition `shown`, and the live versions of all other items."""
+    alias, drafts = draft.statement.alias(), f"FROM cms_item {draft.alias} WHERE {shown}"
+    table = (
+        f"(SELECT {_COLUMNS}, {DRAFT} AS stage {drafts} UNION ALL SELECT {_COLUMNS}, {LIVE} FROM cms_liveitem live"
+        f" WHERE collection_id = {draft.collection.id} AND NOT EXISTS (SELECT 1 {drafts} AND id = live.id)) {alias}"
+    )
+    return replace(draft, alias=alias, stage=f"{alias}.stage"), table, "TRUE"
+
+
+def among(scope: Scope, ids: list[str]) -> str:
+    if len(ids) == 1:
+        return f"{scope.alias}.id = {scope.statement.param(ids[0])}"
+    return f"{scope.alias}.id {sql.among(scope.statement.param(ids))}"

@@ -1,0 +1,181 @@
+"""Turns rows into delivered items: one locale, the chosen fields, and relations, media and links filled in.
+
+It works level by level, so the number of queries depends on the selection and not on the number of items.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable
+from typing import Any
+
+from caching import tags
+from caching.problems import Invalid
+from cms import assets
+from cms.query.reading import Reader, Row
+from cms.query.spec import Selection
+from cms.schema import richtext
+from cms.schema.catalog import CollectionSchema
+from cms.schema.fields import MEDIA, NESTED_TYPES, Field
+from cms.schema.walking import HOLDS_REFERENCES, blocks_in
+
+MAX_EMBEDDED = 10_000
+_TIMES = {"createdAt": 2, "updatedAt": 3, "publishedAt": 4}
+_NOTHING: Selection = {}
+Shaped = dict[str, Any]
+# The fields to deliver, each with its own selection, and the row's times to add.
+Plan = tuple[list[tuple[Field, Selection]], list[tuple[str, int]]]
+
+
+def _combined(first: Selection, second: Selection) -> Selection:
+    if not first or not second:
+        return first or second
+    return {name: _combined(first.get(name, _NOTHING), second.get(name, _NOTHING)) for name in {**first, **second}}
+
+
+class Shaper:
+    def __init__(self, reader: Reader) -> None:
+        self.reader = reader
+        self._plans: dict[tuple[str, int], tuple[Selection, Plan]] = {}
+        self._embedded = 0
+        # What the next level must load, by collection, and the steps that then use it.
+        self._wanted: dict[str, set[str]] = defaultdict(set)
+        self._steps: list[Callable[[], None]] = []
+        self._loaded: dict[str, dict[str, Any]] = defaultdict(dict)
+
+    def check(self, collection: CollectionSchema, selection: Selection, path: str = "") -> None:
+        """Refuses a selection that names what the caller cannot see, whether or not any row would reach it."""
+        reader = self.reader
+        readable = reader.readable_fields(collection)
+        for name, inner in selection.items():
+            field = readable.get(name)
+            if field is None and name not in ("*", "id", *_TIMES):
+                raise Invalid(f"There is no field {path}{name}.", "fields")
+            if not inner or name == "*":
+                continue
+            if field is None or field.type not in {"relation", "media", *NESTED_TYPES}:
+                raise Invalid(f"{path}{name} is no relation, so it has no fields.", "fields")
+            if field.type == "relation" and reader.can_read(field.collection):
+                self.check(reader.schema.collections[field.collection], inner, f"{path}{name}.")
+
+    def items(self, collection: CollectionSchema, rows: list[Row], selection: Selection) -> list[Shaped]:
+        """The items are complete once finish() has run."""
+        self.check(collection, selection)
+        self.reader.tags.update(tags.item(self.reader.schema.site, collection.name, row.id) for row in rows)
+        return [self._item(collection, row, selection) for row in rows]
+
+    def finish(self) -> None:
+        while self._steps:
+            wanted, steps = self._wanted, self._steps
+            self._wanted, self._steps = defaultdict(set), []
+            for name, ids in wanted.items():
+                self._loaded[name] |= self._load(name, ids - self._loaded[name].keys())
+            for step in steps:
+                step()
+
+    def _load(self, name: str, ids: set[str]) -> dict[str, Any]:
+        reader = self.reader
+        readable = reader.can_read(name)
+        if name != MEDIA or not ids:
+            return reader.related(reader.schema.collections[name], ids) if readable and ids else {}
+        reader.tags.update(tags.item(reader.schema.site, MEDIA, each) for each in ids)
+        found = assets.deliverable(reader.schema.site, reader.rights, ids)
+        reader.confirm_moment()
+        return dict.fromkeys(ids) | found
+
+    def _plan(self, collection: CollectionSchema, selection: Selection) -> Plan:
+        key = (collection.name, id(selection))
+        if key not in self._plans:
+            everything = selection.get("*")
+            fields = [
+                (field, _combined(selection.get(name, _NOTHING), everything or _NOTHING))
+                for name, field in self.reader.readable_fields(collection).items()
+                if everything is not None or name in selection
+            ]
+            times = [pair for pair in _TIMES.items() if everything is not None or pair[0] in selection]
+            # The selection is kept too, or its id could pass to another.
+            self._plans[key] = (selection, (fields, times))
+        return self._plans[key][1]
+
+    def _item(self, collection: CollectionSchema, row: Row, selection: Selection) -> Shaped:
+        fields, times = self._plan(collection, selection)
+        shaped = self._fields({"id": row.id}, fields, row.data)
+        for name, position in times:
+            shaped[name] = row[position]
+        return shaped
+
+    def _fields(self, shaped: Shaped, fields: list[tuple[Field, Selection]], data: dict[str, Any]) -> Shaped:
+        reader = self.reader
+        for field, inner in fields:
+            name = field.name
+            value = shaped[name] = (
+                reader.schema.value(field, data, reader.locale) if field.localized else data.get(name)
+            )
+            if value is None:
+                if field.many or field.type == "blocks":
+                    shaped[name] = []
+            elif field.type in HOLDS_REFERENCES:
+                if field.type in NESTED_TYPES:
+                    blocks = [self.block(block, inner) for block in blocks_in(field, value)]
+                    shaped[name] = blocks if field.type == "blocks" else {"sections": blocks}
+                elif field.type == "richtext":
+                    self._resolve_links(shaped, name)
+                elif inner or field.type == "media":
+                    self._expand(shaped, field, inner)
+        return shaped
+
+    def block(self, block: dict[str, Any], selection: Selection) -> Shaped:
+        """A block has all its fields. The selection only says which relations to expand: `*` expands each."""
+        data = dict(block["data"])
+        if kind := self.reader.schema.blocks.get(block["component"]):
+            everything = {"*": selection["*"]} if "*" in selection else _NOTHING
+            fields = [
+                (field, _combined(selection.get(name, _NOTHING), everything)) for name, field in kind.fields.items()
+            ]
+            data = self._fields({}, fields, data)
+        return {"id": block["id"], "component": block["component"], "data": data}
+
+    def _want(self, references: list[richtext.Reference], step: Callable[[], None]) -> None:
+        self._embedded += len(references)
+        if self._embedded > MAX_EMBEDDED:
+            raise Invalid(f"The response would embed more than the limit of {MAX_EMBEDDED:,} items.", "fields")
+        for name, target_id in references:
+            self._wanted[name].add(target_id)
+        self._steps.append(step)
+
+    def _expand(self, shaped: Shaped, field: Field, selection: Selection) -> None:
+        ids, target = shaped[field.name] if field.many else [shaped[field.name]], field.target
+
+        def embedded(target_id: str) -> Shaped | None:
+            found = self._loaded[target].get(target_id)
+            return (
+                found
+                if found is None or target == MEDIA
+                else self._item(self.reader.schema.collections[target], found, selection)
+            )
+
+        def fill() -> None:
+            shaped[field.name] = [embedded(each) for each in ids] if field.many else embedded(ids[0])
+
+        self._want([(target, each) for each in ids], fill)
+
+    def _resolve_links(self, shaped: Shaped, name: str) -> None:
+        def fill() -> None:
+            shaped[name] = richtext.rewrite_links(shaped[name], self._address)
+
+        if references := richtext.links(shaped[name]):
+            self._want(references, fill)
+
+    def _address(self, reference: richtext.Reference) -> str | None:
+        reader, (name, target_id) = self.reader, reference
+        if (found := self._loaded[name].get(target_id)) is None or name == MEDIA:
+            return found and found["url"]
+        collection = reader.schema.collections[name]
+        return reader.schema.frontend_link(
+            collection, target_id, reader.readable_data(collection, found.data), reader.locale
+        )
+
+
+def delivered(reader: Reader, collection: CollectionSchema, rows: list[Row], selection: Selection) -> list[Shaped]:
+    shaper = Shaper(reader)
+    items = shaper.items(collection, rows, selection)
+    shaper.finish()
+    return items

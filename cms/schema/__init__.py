@@ -1,0 +1,1 @@
+"""What a site's content looks like, and which values fit it."""

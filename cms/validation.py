@@ -1,0 +1,46 @@
+"""Checks the shape of an action's input with a DRF serializer, whichever entry point it came through."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from rest_framework import serializers
+
+from caching.problems import Invalid, Problem, raise_together
+
+
+class Strict(serializers.Serializer):
+    """Refuses unknown keys. Declare a key such as `data` or `fields`, which DRF uses, with a trailing `_`."""
+
+    # Keys of the reply, so that it can be sent back.
+    ignored: tuple[str, ...] = ()
+
+    def get_fields(self) -> dict[str, serializers.Field]:
+        return {name.removesuffix("_"): field for name, field in super().get_fields().items()}
+
+    def to_internal_value(self, data: Any) -> Any:
+        if isinstance(data, Mapping) and (
+            unknown := [key for key in data if key not in self.fields and key not in self.ignored]
+        ):
+            known = ", ".join(name for name, field in self.fields.items() if not field.read_only)
+            raise serializers.ValidationError({key: [f"Unknown key. The known ones are {known}."] for key in unknown})
+        return super().to_internal_value(data)
+
+
+def named(pattern: Any, shape: str, **options: Any) -> serializers.RegexField:
+    return serializers.RegexField(f"^(?:{pattern.pattern})$", error_messages={"invalid": f"Use {shape}."}, **options)
+
+
+def problems_in(detail: Any, path: str = "") -> Iterator[Problem]:
+    if isinstance(detail, str):
+        yield Invalid(str(detail), path)
+        return
+    for key, inner in detail.items() if isinstance(detail, dict) else enumerate(detail):
+        own = isinstance(inner, str) or key == "non_field_errors"
+        yield from problems_in(inner, path if own else f"{path}.{key}".lstrip("."))
+
+
+def validated(serializer: type[serializers.Serializer], data: Any) -> dict[str, Any]:
+    checked = serializer(data=data)
+    if not checked.is_valid():
+        raise_together(list(problems_in(checked.errors)))
+    return checked.validated_data

@@ -1,0 +1,34 @@
+"""Finds the one item or page that a URL names, or where it has moved to."""
+
+from urllib.parse import quote, urlencode
+
+from caching import sql
+from caching.origin import Absent, Rendered
+from cms.query.reading import Reader, Row
+from cms.query.spec import Selection
+from cms.schema.catalog import CollectionSchema
+from cms.schema.fields import PAGES
+from delivery.calls import Call
+
+
+def find(reader: Reader, call: Call, collection: CollectionSchema, selection: Selection) -> Row | Rendered:
+    """The row, or a redirect."""
+    row = None if collection.name == PAGES else reader.by_id(collection, call.slug, selection)
+    if found := row or reader.by_slug(collection, call.slug, selection) or _redirect(reader, call, collection):
+        return found
+    raise Absent(call.tombstone, reader.tags)
+
+
+def _redirect(reader: Reader, call: Call, collection: CollectionSchema) -> Rendered | None:
+    if (field := collection.slug_field) is None:
+        return None
+    former = sql.run(
+        "SELECT item_id FROM cms_formerslug WHERE collection_id = $1 AND slug = $2 AND locale = $3",
+        [collection.id, call.slug, reader.locale if field.localized else ""],
+    )
+    row = reader.by_id(collection, former[0][0]) if former else None
+    slug = row and reader.schema.slug(collection, reader.readable_data(collection, row.data), reader.locale)
+    if not slug or slug == call.slug:
+        return None
+    query = f"?{urlencode(call.pairs)}" if call.pairs else ""
+    return Rendered(b"", status=301, headers={"location": call.base + quote(slug) + query})

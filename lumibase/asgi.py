@@ -1,0 +1,27 @@
+"""Delivery is answered on the event loop. Everything else goes to Django on a bounded pool of threads.
+
+Django's own ASGI handler would open a thread and a database connection for each request, and spool whole uploads.
+"""
+
+from typing import Any
+
+from a2wsgi import WSGIMiddleware
+from django.core.wsgi import get_wsgi_application
+from django.db import connections
+
+_django: Any = get_wsgi_application()
+
+from caching.middleware import DeliveryCacheASGI  # noqa: E402
+
+_MEDIA_PREFIXES = ("/api/v1/media/", "/api/v1/files/")
+_general = WSGIMiddleware(_django, workers=6)
+# A pool of its own, so that slow transfers cannot lock editors out.
+_media = WSGIMiddleware(_django, workers=8)
+
+
+async def _dispatch(scope: Any, receive: Any, send: Any) -> None:
+    await (_media if scope["path"].startswith(_MEDIA_PREFIXES) else _general)(scope, receive, send)
+
+
+application = DeliveryCacheASGI(_dispatch)
+connections.close_all()

@@ -1,0 +1,1 @@
+"""Caches in front of the origin: Cloudflare, Workers KV and Varnish."""

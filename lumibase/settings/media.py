@@ -1,0 +1,1 @@
+"""Where uploads are stored, and the limits on them."""

@@ -1,0 +1,91 @@
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from django.utils.functional import SimpleLazyObject
+from django.utils.module_loading import import_string
+
+from lumibase import environment
+
+_PACKAGE = Path(__file__).resolve().parent.parent
+
+DEBUG = environment.flag("LUMIBASE_DEBUG")
+# Left unset, the key is the one generated in the database, which every server of the installation shares.
+SECRET_KEY = environment.text("LUMIBASE_SECRET_KEY") or SimpleLazyObject(
+    lambda: import_string("caching.installation.current")().secret_key
+)
+
+# `serve` sets LUMIBASE_LISTEN_URL for its workers.
+PUBLIC_URL = environment.url(
+    "LUMIBASE_PUBLIC_URL", default=environment.text("LUMIBASE_LISTEN_URL", "http://127.0.0.1:8000")
+)
+ALLOWED_HOSTS = [urlsplit(PUBLIC_URL).hostname, "localhost", "127.0.0.1", "[::1]"]
+ALLOWED_HOSTS += environment.words("LUMIBASE_ALLOWED_HOSTS")
+CSRF_TRUSTED_ORIGINS = ["{0.scheme}://{0.netloc}".format(urlsplit(PUBLIC_URL))]
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PUBLIC_URL.startswith("https:")
+X_FRAME_OPTIONS = "DENY"
+APPEND_SLASH = False
+
+INSTALLED_APPS = [
+    "lumibase",
+    "delivery",
+    "cms",
+    "media",
+    "caching",
+    "unfold",
+    "django.contrib.admin",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.sessions",
+    "django.contrib.messages",
+    "django.contrib.staticfiles",
+    "rest_framework",
+    "django_prometheus",
+]
+MIDDLEWARE = [
+    "caching.middleware.DeliveryCacheMiddleware",
+    "django_prometheus.middleware.PrometheusBeforeMiddleware",
+    "lumibase.middleware.TrustedProxyMiddleware",
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "django_prometheus.middleware.PrometheusAfterMiddleware",
+]
+ROOT_URLCONF = "lumibase.urls"
+
+# A wheel carries the templates inside this package; a checkout has them at its top.
+TEMPLATE_DIR = _PACKAGE / "templates" if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent / "templates"
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [TEMPLATE_DIR],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ]
+        },
+    }
+]
+STATIC_URL = "/static/"
+# Serves static files from the installed packages, so that there is no collect step.
+WHITENOISE_USE_FINDERS = True
+
+TIME_ZONE = "UTC"
+USE_TZ = True
+
+DATA_UPLOAD_MAX_MEMORY_SIZE = 10 << 20
+REST_FRAMEWORK = {
+    "DEFAULT_AUTHENTICATION_CLASSES": [],
+    "DEFAULT_PARSER_CLASSES": ["cms.api.json.JSONParser"],
+    "DEFAULT_RENDERER_CLASSES": ["cms.api.json.JSONRenderer"],
+    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "cms.api.json.AlwaysJSON",
+    "EXCEPTION_HANDLER": "cms.api.errors.handle",
+    "UNAUTHENTICATED_USER": None,
+}
