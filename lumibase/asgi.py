@@ -20,7 +20,14 @@ _media = WSGIMiddleware(_django, workers=8)
 
 
 async def _dispatch(scope: Any, receive: Any, send: Any) -> None:
-    await (_media if scope["path"].startswith(_MEDIA_PREFIXES) else _general)(scope, receive, send)
+    async def receive_body() -> Any:
+        message = await receive()
+        if message["type"] == "http.disconnect":
+            # The bridge would report the end of the body, and half an upload would pass for a whole one.
+            raise ConnectionResetError("The client went away before the end of the body.")
+        return message
+
+    await (_media if scope["path"].startswith(_MEDIA_PREFIXES) else _general)(scope, receive_body, send)
 
 
 application = DeliveryCacheASGI(_dispatch)

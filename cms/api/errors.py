@@ -2,6 +2,7 @@ from typing import Any
 
 from django.core.exceptions import RequestDataTooBig, TooManyFieldsSent
 from django.db import IntegrityError, OperationalError
+from django.http import UnreadablePostError
 from rest_framework import exceptions
 from rest_framework.response import Response
 
@@ -21,6 +22,8 @@ def as_problem(error: BaseException) -> Problem | None:
         return Unavailable("A long write, such as an import, is under way. Try again shortly.")
     if isinstance(error, sql.UNREACHABLE):
         return Unavailable()
+    if isinstance(error, ConnectionResetError | UnreadablePostError):
+        return Invalid("The body was cut off.")
     if isinstance(error, RequestDataTooBig):
         return TooLarge("The body is too large.")
     if isinstance(error, TooManyFieldsSent):

@@ -50,6 +50,8 @@ class Installation:
     def __exit__(self, *_):
         for process in self.processes:
             process.stop()
+            # pytest shows this only if the test failed.
+            print(process.log.read_text(errors="replace")[-6000:])
 
 
 class Server(services.Process):
