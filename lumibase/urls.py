@@ -1,14 +1,14 @@
 """Delivery is not here: `caching.middleware` answers it, through `delivery.routes`."""
 
-from django.contrib import admin
 from django.urls import include, path
 from django.views.generic import RedirectView
 
+from cms.admin.site import admin_site
 from lumibase import views
 
 urlpatterns = [
     path("api/v1/", include("cms.api.urls")),
-    path("admin/", admin.site.urls),
+    path("admin/", admin_site.urls),
     path("", RedirectView.as_view(url="/admin/")),
     path("admin", RedirectView.as_view(url="/admin/")),
     path("health", views.health),

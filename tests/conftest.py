@@ -15,6 +15,8 @@ from tests.support import services
 from tests.support.api import Api
 from tests.support.server import Installation
 
+pytest_plugins = ["tests.support.browser"]
+
 
 def pytest_collection_modifyitems(config, items):
     """The second run, on PostgreSQL and Redis, repeats only the tests that use this process's database."""

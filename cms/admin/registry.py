@@ -1,0 +1,16 @@
+"""The modules that make up the admin. Their sidebar links appear in this order, within each group."""
+
+from functools import cache
+from importlib import import_module
+from typing import Any
+
+MODULES = [
+    "cms.admin.home",
+    "cms.admin.profile",
+]
+
+
+@cache
+def offered(name: str) -> list[Any]:
+    """The attribute `name` of each module that has one."""
+    return [getattr(module, name) for module in map(import_module, MODULES) if hasattr(module, name)]

@@ -1,0 +1,40 @@
+from django.test import Client
+
+from tests.support.admin import member
+from tests.support.browser import assert_accessible, screenshot
+
+
+def test_a_visitor_is_sent_to_sign_in(api):
+    assert Client().get("/admin/sites/demo/").url == "/admin/login/?next=/admin/sites/demo/"
+
+
+def test_a_member_of_one_site_lands_on_it_and_cannot_tell_another_from_a_missing_one(api, new_site):
+    new_site("secret")
+    client = member("reader")
+    assert b"secret" not in client.get("/admin/", follow=True).content
+    assert client.get("/admin/").url == "/admin/sites/demo/"
+    other, missing = (client.get(f"/admin/sites/{site}/") for site in ("secret", "missing"))
+    assert other.status_code == missing.status_code == 404
+    assert str(other.context["problem"]) == str(missing.context["problem"])
+
+
+def test_a_site_may_be_called_login(new_site):
+    new_site("login")
+    assert member(site="login").get("/admin/", follow=True).context["title"] == "Dashboard"
+
+
+def test_signing_in_setting_a_time_zone_and_signing_out(page):
+    assert_accessible(page)
+    page.get_by_label("Your account").click()
+    page.get_by_role("link", name="Profile and time zone").click()
+    page.get_by_label("Time zone").select_option("Asia/Tokyo")
+    assert_accessible(page)
+    screenshot(page, "profile")
+    page.get_by_role("button", name="Save").click()
+    page.get_by_text("Your profile was saved.").wait_for()
+    page.get_by_label("Your account").click()
+    page.get_by_role("button", name="Log out").click()
+    page.get_by_role("link", name="Log in again").click()
+    page.get_by_label("Username").wait_for()
+    assert_accessible(page)
+    screenshot(page, "sign-in")
