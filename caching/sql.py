@@ -12,18 +12,27 @@ from typing import Any
 
 from django.conf import settings
 from django.db import InterfaceError, OperationalError, connections, transaction
+from psycopg import RawCursor
+from psycopg.adapt import Loader
+from psycopg.pq import Format
 
 POSTGRES = "postgresql" in str(settings.DATABASES["default"]["ENGINE"])
-if POSTGRES:
-    from psycopg import RawCursor
-
 UNREACHABLE = (OperationalError, InterfaceError)
 Row = tuple[Any, ...]
 _COPY_FROM_ROWS = 50
 
 
+class _UnparsedJson(Loader):
+    format = Format.BINARY
+
+    def load(self, data: Any) -> bytes:
+        # The first byte is the version of the format.
+        return bytes(data[1:])
+
+
 def prepare_connection(connection: Any, **_: Any) -> None:
     if POSTGRES:
+        connection.connection.adapters.register_loader("jsonb", _UnparsedJson)
         # Compiling takes longer than any of our queries.
         connection.connection.execute("SET jit = off")
     else:
@@ -51,11 +60,12 @@ def _open(statement: str) -> Any:
 
 
 def run(statement: str, params: Sequence[Any] = ()) -> list[Row]:
-    """Runs one statement. JSON columns come back as text, and SQLite's times without a zone, in UTC."""
+    """Runs one statement. JSON columns come back unparsed, and SQLite's times without a zone, in UTC."""
     database = _open(statement)
     with database.wrap_database_errors:
         if POSTGRES:
-            cursor = RawCursor(database.connection).execute(statement, params)
+            # Binary results are read in C. Django reads the text form of times in Python, at ten times the cost.
+            cursor = RawCursor(database.connection).execute(statement, params, binary=True)
             return [] if cursor.rownumber is None else cursor.fetchall()
         return database.connection.execute(_for_sqlite(statement), [_sqlite_value(p) for p in params]).fetchall()
 
