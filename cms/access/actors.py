@@ -2,7 +2,7 @@ from dataclasses import dataclass
 
 from caching.front import admission
 from caching.origin import Bundle
-from cms.access.bundles import rights_in
+from cms.access.bundles import compile_bundle, rights_in
 from cms.access.rights import EVERYTHING, Rights
 from cms.models import User
 
@@ -25,6 +25,13 @@ class Actor:
     def of_user(cls, site: str, user: User) -> "Actor":
         """Raises `Forbidden` for someone who is no member of the site."""
         return cls.of_bundle(site, admission.principal_bundle(site, user.principal), "admin")
+
+    @classmethod
+    def of_principal(cls, site: str, principal: str, via: str) -> "Actor":
+        """Someone who acted earlier, with the rights that they hold now. Raises if they hold none."""
+        if principal == "system":
+            return cls.system(site, via)
+        return cls.of_bundle(site, compile_bundle(site, principal), via)
 
     @classmethod
     def system(cls, site: str, via: str = "command") -> "Actor":

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from django.contrib.auth.hashers import make_password
 from django.dispatch import receiver
 
 from caching import changes
@@ -29,3 +30,25 @@ def user_changed(pairs: Pairs[User], **_: Any) -> None:
             sites = Site.objects.all() if everywhere else Site.objects.filter(memberships__user=before.pk)
             for site in sites.values_list("pk", flat=True):
                 changes.record(site, access=True)
+
+
+def _void_exposed_passwords(users: list[int]) -> None:
+    """A password that one site's manager may know must open nothing more. This also ends the account's sessions."""
+    if users:
+        User.objects.filter(pk__in=users, password_exposed=True).update(password=make_password(None))
+
+
+@receiver(rows_changed, sender=Membership)
+def site_joined(pairs: Pairs[Membership], **_: Any) -> None:
+    _void_exposed_passwords(
+        [
+            new.user_id
+            for old, new in pairs
+            if new and not (old and (old.user_id, old.site_id) == (new.user_id, new.site_id))
+        ]
+    )
+
+
+@receiver(rows_changed, sender=User)
+def made_superuser(pairs: Pairs[User], **_: Any) -> None:
+    _void_exposed_passwords([new.pk for old, new in pairs if old and new and new.is_superuser and not old.is_superuser])

@@ -1,11 +1,12 @@
 """What a caller may do on one site. Nothing is allowed unless a rule grants it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 from caching.problems import Forbidden
 from cms.schema.catalog import Schema
+from cms.schema.fields import SYSTEM_FIELDS
 
 ACTIONS = ("read", "create", "update", "delete", "publish")
 AREAS = ("site", "schema", "roles", "keys", "webhooks")
@@ -35,6 +36,26 @@ def _resolved(value: Any, identity: str) -> Any:
     if isinstance(value, list):
         return [_resolved(inner, identity) for inner in value]
     return identity if value == CURRENT_USER else value
+
+
+def _paths(condition: Any, within: str = "") -> Iterator[str]:
+    """The fields that a filter reads, such as `author.name`."""
+    for key, inner in condition.items() if isinstance(condition, dict) else ():
+        if key in ("_and", "_or"):
+            for part in inner.values() if isinstance(inner, dict) else inner:
+                yield from _paths(part, within)
+        elif not key.startswith("_"):
+            yield within + key
+            yield from _paths(inner, f"{within}{key}.")
+
+
+def _singles_out(value: Any, identity: str, operator: str = "_eq") -> bool:
+    """Whether a filter names the identity other than by equality, and so means more rows for anyone else."""
+    if isinstance(value, dict):
+        return any(_singles_out(inner, identity, key if key[:1] == "_" else operator) for key, inner in value.items())
+    if isinstance(value, list):
+        return any(_singles_out(inner, identity, operator) for inner in value)
+    return value == identity and operator not in ("_eq", "_in", "_contains", "_and", "_or")
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,15 +96,33 @@ class Rights:
         if area not in self.manage:
             raise Forbidden(f"Your role may not manage {'the site' if area == 'site' else area}.")
 
-    def require_covers(self, other: "Rights") -> None:
-        """Nobody can grant more than they hold."""
+    def sees_all_of(self, collection: str) -> bool:
+        """Every field of every row, drafts included."""
+        editing = (self.rule(collection, action) for action in ("update", "publish"))
+        return self.rule(collection, "read") == Rule() and any(rule and not rule.filter for rule in editing)
+
+    def _could_filter(self, collection: str, condition: dict[str, Any] | None) -> bool:
+        """A row rule reads past its holder's rights, so its matches would give hidden values away."""
+        read = self.rule(collection, "read")
+        everything = all(self.rule(name, "read") == Rule() for name in {*self.permissions, EVERY_COLLECTION})
+        return all(
+            everything if "." in path else path in SYSTEM_FIELDS or bool(read and read.allows(path))
+            for path in _paths(condition)
+        )
+
+    def require_covers(self, other: "Rights", identity: str = "") -> None:
+        """Nobody can grant more than they hold. `identity` stands for `$CURRENT_USER` in `other`."""
         if beyond := set(other.manage) - set(self.manage):
             raise Forbidden(f"That role manages {min(beyond)}, which yours does not.")
         for collection in sorted({*self.permissions, *other.permissions}):
             for action in ACTIONS:
                 wanted, held = other.rule(collection, action), self.rule(collection, action)
-                if wanted and not (held and held.covers(wanted)):
+                if wanted is None:
+                    continue
+                if not (held and held.covers(wanted)) or (identity and _singles_out(held.filter, identity)):
                     raise Forbidden(f"That role may {action} more of {collection} than yours.")
+                if wanted.filter != held.filter and not self._could_filter(collection, wanted.filter):
+                    raise Forbidden(f"That role's rows of {collection} depend on values that yours cannot read.")
 
 
 def _on_everything(*actions: str, **options: Any) -> list[dict[str, Any]]:

@@ -7,6 +7,7 @@ from caching import sql
 from caching.problems import Forbidden, Invalid, NotFound, PreconditionFailed, Problem, raise_together
 from cms import assets
 from cms.access.actors import Actor
+from cms.access.rights import ACTIONS
 from cms.content.batch import Batch
 from cms.content.rows import Stored, same
 from cms.query import spec
@@ -37,6 +38,9 @@ def require_revision(stored: Stored, expected: int | None) -> None:
 
 class GuardedBatch(Batch):
     def __init__(self, actor: Actor, collection: str, ids: Iterable[str], lock: str = "NO KEY UPDATE") -> None:
+        # Before the look-up, so that a hidden collection and an unknown one get the same answer.
+        if not any(actor.rights.rule(collection, action) for action in ACTIONS):
+            raise Forbidden(f"Your role may not change {collection.lstrip('_')}.")
         schema = catalog.for_writing(actor.site)
         super().__init__(actor, schema, schema.collection(collection), ids, lock)
         self.reader = Reader(schema, actor.rights, drafts=True)

@@ -12,7 +12,7 @@ from caching.front.admission import key_principal
 from caching.problems import Conflict, Forbidden, Invalid, NotFound
 from cms.access.actors import Actor
 from cms.actions import audit
-from cms.actions.roles import grantable_role
+from cms.actions.roles import grantable_role, require_grantable, require_may_become
 from cms.models import ApiKey
 from cms.validation import Strict, validated
 
@@ -59,7 +59,8 @@ def _locked(actor: Actor, key_id: str) -> ApiKey:
     actor.rights.require_manage("keys")
     if (key := ApiKey.objects.select_for_update().filter(site=actor.site, pk=key_id).first()) is None:
         raise NotFound(f"There is no key {key_id}.")
-    grantable_role(actor, key.role.name)
+    if key.principal != actor.id:
+        require_grantable(actor, key.role)
     return key
 
 
@@ -78,8 +79,9 @@ def rotate_key(actor: Actor, key_id: str, given: Any) -> tuple[ApiKey, str]:
     with changes.transaction():
         key = _locked(actor, key_id)
         grace = timedelta(seconds=validated(Rotation, given)["graceSeconds"])
-        if key.revoked_at:
-            raise Conflict("A revoked key cannot be rotated. Create a new one.")
+        require_may_become(actor, key.role, key.principal)
+        if key.revoked_at or (key.expires_at and key.expires_at <= timezone.now()):
+            raise Conflict("A revoked or expired key cannot be rotated. Create a new one.")
         if _within_own_life(actor, key.expires_at) != key.expires_at:
             raise Forbidden("A key that expires cannot rotate one that outlives it.")
         key.former_hashed, key.former_expires_at = key.hashed, timezone.now() + grace

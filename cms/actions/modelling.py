@@ -4,8 +4,9 @@ from dataclasses import replace
 from typing import Any
 
 from caching import changes
-from caching.problems import Conflict, Invalid, NotFound
+from caching.problems import Conflict, Forbidden, Invalid, NotFound
 from cms.access.actors import Actor
+from cms.access.rights import Rule
 from cms.actions import audit, roles
 from cms.actions.removing import erase_rows
 from cms.actions.reshaping import Effect, NeedsConfirmation, renames_in, require_nothing_breaks, reshape
@@ -63,6 +64,8 @@ def save_collection(
         old = before.collections[name].fields if name else {}
         renames = renames_in(definition["fields"], old)
         row.fields = definitions.stored_fields(before, definition["fields"], collection=row.name)
+        if name and definition.get("public") and not row.public and actor.rights.rule(name, "read") != Rule():
+            raise Forbidden("Only those who may read all of a collection can make it public.", "public")
         row.public, row.singleton = definition.get("public", False), definition.get("singleton", False)
         row.url_pattern = definition.get("urlPattern", "")
         collection = CollectionSchema.of(row)

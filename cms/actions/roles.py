@@ -44,11 +44,20 @@ def stored_role(site: str, name: str) -> Role:
     return role
 
 
+def require_grantable(actor: Actor, role: Role) -> None:
+    actor.rights.require_covers(rights_of(role, actor.id), actor.id)
+
+
+def require_may_become(actor: Actor, role: Role, principal: str) -> None:
+    """For handing out another holder's credentials: `$CURRENT_USER` then means that holder, with all their rows."""
+    actor.rights.require_covers(rights_of(role, principal))
+
+
 def grantable_role(actor: Actor, name: str) -> Role:
     """The named role, if the actor holds all that it grants."""
     if (role := Role.objects.filter(site=actor.site, name=name).first()) is None:
         raise Invalid(f"There is no role {name}.", "role")
-    actor.rights.require_covers(rights_of(role, actor.id))
+    require_grantable(actor, role)
     return role
 
 
@@ -109,7 +118,7 @@ def _changeable(actor: Actor, name: str) -> Role:
     role = stored_role(actor.site, name)
     if name == "admin":
         raise Forbidden("The admin role cannot be changed, so that someone can always manage the site.")
-    actor.rights.require_covers(rights_of(role, actor.id))
+    require_grantable(actor, role)
     return role
 
 
@@ -126,7 +135,7 @@ def save_role(actor: Actor, given: Any, name: str = "") -> Role:
             raise Conflict(f"The role {definition['name']} exists already.", "name")
         role.name, role.manage = definition["name"], sorted(set(definition["manage"]))
         role.permissions = _stored_permissions(actor.site, definition["permissions"])
-        actor.rights.require_covers(rights_of(role, actor.id))
+        require_grantable(actor, role)
         role.save()
         audit.record(actor, "update role" if name else "create role", [(role.name, role.name)])
         return role

@@ -1,4 +1,4 @@
-"""Roles, API keys and the caller's own rights."""
+"""Roles, API keys, the audit log and the caller's own rights."""
 
 from typing import Any
 
@@ -6,9 +6,10 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from caching.origin import Bundle
-from cms.actions import keys, roles
+from cms.actions import audit, keys, roles
 from cms.api.base import ManagementView, listing, reply
 from cms.models import ApiKey, Role
+from cms.query import spec
 
 
 class Roles(ManagementView):
@@ -67,3 +68,15 @@ class OwnPermissions(ManagementView):
     def get(self, request: Request) -> Response:
         bundle: Bundle = request.auth  # type: ignore[assignment]
         return reply({"site": self.actor.site, "principal": bundle.principal, **bundle.rules})
+
+
+class AuditLog(ManagementView):
+    def get(self, request: Request) -> Response:
+        query = spec.from_parameters(request.query_params.items())  # type: ignore[arg-type]
+        lines = audit.visible(self.actor, query.search)
+        listed = [
+            {"at": line.at, "actor": line.actor, "actorName": line.actor_name, "via": line.via, "action": line.action}
+            | {"collection": line.collection, "target": line.target, "summary": line.summary}
+            for line in lines[query.offset : query.offset + query.limit]
+        ]
+        return reply(listed, total=lines.count())

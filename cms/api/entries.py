@@ -119,6 +119,12 @@ def of_rows(reader: Reader, collection: CollectionSchema, found: list[Row]) -> l
     ]
 
 
-def of_written(reader: Reader, collection: CollectionSchema, items: list[Item]) -> list[dict[str, Any]]:
-    readable = reader.permitted(collection, "read", [item.pk for item in items])
+def of_written(
+    reader: Reader, collection: CollectionSchema, items: list[Item], by_editor: bool = True
+) -> list[dict[str, Any]]:
+    """Without `by_editor`, the write does not show that the caller may see the drafts."""
+    ids = [item.pk for item in items]
+    readable = reader.permitted(collection, "read", ids)
+    if not by_editor:
+        readable &= reader.permitted(collection, "update", ids) | reader.permitted(collection, "publish", ids)
     return [_entry(reader, collection, item, item, item.data if item.pk in readable else {}) for item in items]

@@ -38,10 +38,10 @@ class EntryView(ManagementView):
                 entry.update(data if collection.name == PAGES else {"data": data})
         return described
 
-    def written(self, name: str, results: list[Stored]) -> list[dict[str, Any]]:
+    def written(self, name: str, results: list[Stored], *, by_editor: bool = True) -> list[dict[str, Any]]:
         schema = catalog.last_seen(self.actor.site) or catalog.current(self.actor.site)
         return entries.of_written(
-            Reader(schema, self.actor.rights), schema.collection(name), [each.item for each in results]
+            Reader(schema, self.actor.rights), schema.collection(name), [each.item for each in results], by_editor
         )
 
     def one(self, entry: dict[str, Any], status: int = 200) -> Response:
@@ -132,7 +132,8 @@ class Unpublish(EntryView):
 
 class Restore(EntryView):
     def post(self, request: Request, collection: str, id: str) -> Response:
-        return self.one(self.written(collection, removing.restore(self.actor, collection, [id]))[0])
+        restored = removing.restore(self.actor, collection, [id])
+        return self.one(self.written(collection, restored, by_editor=False)[0])
 
 
 class Revert(EntryView):

@@ -4,7 +4,7 @@ from django.urls import path, register_converter
 from django.urls.converters import IntConverter, StringConverter
 
 from caching import shapes
-from cms.api import access, items, purge, schema
+from cms.api import access, items, members, purge, schema
 from cms.schema.fields import PAGES
 
 
@@ -42,6 +42,10 @@ urlpatterns = [
     path("block-types/<name>", schema.OneBlockType.as_view()),
     path("roles", access.Roles.as_view()),
     path("roles/<name>", access.OneRole.as_view()),
+    path("members", members.Members.as_view()),
+    path("members/<id>", members.OneMember.as_view()),
+    path("members/<id>/reset-password", members.ResetPassword.as_view()),
+    path("audit", access.AuditLog.as_view()),
     path("api-keys", access.Keys.as_view()),
     path("api-keys/<id>/revoke", access.RevokeKey.as_view()),
     path("api-keys/<id>/rotate", access.RotateKey.as_view()),

@@ -19,6 +19,14 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
+            name="Attempts",
+            fields=[
+                ("budget", models.CharField(max_length=64, primary_key=True, serialize=False)),
+                ("count", models.IntegerField()),
+                ("ends_at", models.DateTimeField(db_index=True)),
+            ],
+        ),
+        migrations.CreateModel(
             name="Collection",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -149,6 +157,7 @@ class Migration(migrations.Migration):
                 ),
                 ("date_joined", models.DateTimeField(default=django.utils.timezone.now, verbose_name="date joined")),
                 ("time_zone", models.CharField(blank=True, max_length=64)),
+                ("password_exposed", models.BooleanField(default=False, editable=False)),
                 (
                     "groups",
                     models.ManyToManyField(
@@ -311,6 +320,32 @@ class Migration(migrations.Migration):
                 "abstract": False,
                 "base_manager_name": "objects",
             },
+        ),
+        migrations.CreateModel(
+            name="Invitation",
+            fields=[
+                ("id", models.CharField(default=caching.ids.new_id, max_length=20, primary_key=True, serialize=False)),
+                ("email", models.EmailField(max_length=150)),
+                ("hashed", models.CharField(max_length=64, unique=True)),
+                ("invited_by", models.CharField(max_length=64)),
+                ("mailed", models.BooleanField()),
+                ("expires_at", models.DateTimeField()),
+                (
+                    "role",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="invitations", to="cms.role"
+                    ),
+                ),
+                (
+                    "site",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="invitations",
+                        to="cms.site",
+                    ),
+                ),
+            ],
         ),
         migrations.AddField(
             model_name="collection",
@@ -476,6 +511,10 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="membership",
             constraint=models.UniqueConstraint(fields=("site", "user"), name="one_role_per_member"),
+        ),
+        migrations.AddConstraint(
+            model_name="invitation",
+            constraint=models.UniqueConstraint(fields=("site", "email"), name="one_invitation_per_address"),
         ),
         migrations.AddConstraint(
             model_name="collection",

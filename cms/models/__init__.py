@@ -1,15 +1,17 @@
-from cms.models.access import ApiKey, AuditEntry, Membership, Role, User
+from cms.models.access import ApiKey, Attempts, AuditEntry, Invitation, Membership, Role, User
 from cms.models.content import FormerSlug, Item, LiveItem, Revision
 from cms.models.index import IndexKey, SearchText
 from cms.models.sites import BlockType, Collection, Site
 
 __all__ = [
     "ApiKey",
+    "Attempts",
     "AuditEntry",
     "BlockType",
     "Collection",
     "FormerSlug",
     "IndexKey",
+    "Invitation",
     "Item",
     "LiveItem",
     "Membership",

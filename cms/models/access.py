@@ -17,6 +17,8 @@ class User(auth.AbstractUser, TrackedModel):
     """Tracked, so that deactivating someone by any route takes effect on the next request."""
 
     time_zone = models.CharField(max_length=64, blank=True)
+    # Set while the password goes back to a link that a site's manager was shown, and so may be known to them.
+    password_exposed = models.BooleanField(default=False, editable=False)
 
     objects = UserManager()  # type: ignore[misc]
 
@@ -34,6 +36,7 @@ class User(auth.AbstractUser, TrackedModel):
         """Saves a random password, and gives it."""
         password = get_random_string(20)
         self.set_password(password)
+        self.password_exposed = False
         self.save()
         return password
 
@@ -61,6 +64,36 @@ class Membership(TrackedModel):
 
     def __str__(self) -> str:
         return str(self.user)
+
+
+class Invitation(models.Model):
+    """It grants nothing until it is accepted."""
+
+    id = models.CharField(primary_key=True, max_length=20, default=new_id)
+    site = models.ForeignKey(Site, models.CASCADE, related_name="invitations", db_index=False)
+    role = models.ForeignKey(Role, models.CASCADE, related_name="invitations")
+    email = models.EmailField(max_length=150)
+    hashed = models.CharField(max_length=64, unique=True)
+    invited_by = models.CharField(max_length=64)
+    mailed = models.BooleanField()
+    expires_at = models.DateTimeField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["site", "email"], name="one_invitation_per_address")]
+
+    def __str__(self) -> str:
+        return self.email
+
+
+class Attempts(models.Model):
+    """Tries at signing in or at the reset form, in a window. In the database, so that it holds without Redis."""
+
+    budget = models.CharField(primary_key=True, max_length=64)
+    count = models.IntegerField()
+    ends_at = models.DateTimeField(db_index=True)
+
+    def __str__(self) -> str:
+        return self.budget
 
 
 class ApiKey(TrackedModel):
