@@ -55,6 +55,16 @@ def url(name: str, schemes: tuple[str, ...] = ("https", "http"), default: str = 
     return parsed(name, parse, "a URL that starts with " + " or ".join(f"{scheme}://" for scheme in schemes), default)
 
 
+def urls(name: str) -> list[str]:
+    def parse(_: str) -> list[str]:
+        found = [urlsplit(word) for word in words(name)]
+        if any(parts.scheme not in ("https", "http") or not parts.hostname or parts.port == 0 for parts in found):
+            raise ValueError
+        return list(dict.fromkeys(parts.geturl().rstrip("/") for parts in found))
+
+    return parsed(name, parse, "a comma-separated list of URLs that start with https:// or http://")
+
+
 def networks(name: str, default: str = "", named: dict[str, str] | None = None) -> list[Network]:
     def parse(_: str) -> list[Network]:
         ranges = [cidr for word in words(name, default) for cidr in (named or {}).get(word.lower(), word).split()]

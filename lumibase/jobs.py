@@ -6,6 +6,8 @@ from typing import Any
 from celery import shared_task
 
 from caching import consumers
+from caching import tasks as edge_tasks
+from caching.edge import layers
 from cms.tasks import run_schedules
 
 
@@ -21,11 +23,14 @@ class Job:
 
 @shared_task
 def prune_change_log() -> None:
-    consumers.prune(job.consumer for job in jobs() if job.consumer)
+    cursors = [job.consumer for job in jobs() if job.consumer]
+    consumers.prune(cursors + [layer.name for layer in layers.configured()])
 
 
 def jobs() -> list[Job]:
     return [
         Job(run_schedules, 1),
         Job(prune_change_log, 60),
+        *(Job(task, 1, follows_log=True) for task in edge_tasks.followers()),
+        Job(edge_tasks.tidy_edge, 60),
     ]

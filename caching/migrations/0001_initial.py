@@ -1,7 +1,8 @@
+import django.db.models.deletion
 import django.utils.timezone
 from django.db import migrations, models
 
-import caching.models
+import caching.models.log
 
 
 class Migration(migrations.Migration):
@@ -11,11 +12,40 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
+            name="EdgeAttempt",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("layer", models.CharField(max_length=64)),
+                ("site", models.CharField(db_index=True, max_length=64)),
+                ("version", models.BigIntegerField(help_text="Empty for a second purge.", null=True)),
+                (
+                    "outcome",
+                    models.CharField(
+                        choices=[("done", "Done"), ("best effort", "Best Effort"), ("failed", "Failed")], max_length=16
+                    ),
+                ),
+                ("detail", models.TextField()),
+                ("at", models.DateTimeField(default=django.utils.timezone.now)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="EdgeHealth",
+            fields=[
+                ("layer", models.CharField(max_length=64, primary_key=True, serialize=False)),
+                ("successes", models.BigIntegerField(default=0)),
+                ("errors", models.BigIntegerField(default=0)),
+                ("errors_in_a_row", models.IntegerField(default=0)),
+                ("error", models.TextField(default="")),
+                ("not_before", models.FloatField(default=0)),
+                ("rate_limited_at", models.FloatField(default=0)),
+            ],
+        ),
+        migrations.CreateModel(
             name="Installation",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("token", models.CharField(default=caching.models.new_token, max_length=16)),
-                ("secret_key", models.CharField(default=caching.models.new_secret_key, max_length=100)),
+                ("token", models.CharField(default=caching.models.log.new_token, max_length=16)),
+                ("secret_key", models.CharField(default=caching.models.log.new_secret_key, max_length=100)),
                 ("untrusted_proxy", models.CharField(default="", max_length=64)),
                 ("untrusted_proxy_seen_at", models.DateTimeField(null=True)),
             ],
@@ -29,10 +59,35 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="MirroredSite",
+            fields=[
+                ("site", models.CharField(max_length=64, primary_key=True, serialize=False)),
+                (
+                    "read",
+                    models.BigIntegerField(default=0, help_text="The last version whose pages are marked as outdated."),
+                ),
+                ("epoch", models.CharField(help_text="The Worker ignores pointers from any other.", max_length=16)),
+                ("fingerprint", models.CharField(default="", max_length=64)),
+                ("record", models.JSONField(default=dict, help_text="What KV holds under the site's key.")),
+                ("check_at", models.FloatField(default=0, help_text="When there is work even without a change.")),
+            ],
+        ),
+        migrations.CreateModel(
             name="PointerHome",
             fields=[
                 ("mark", models.CharField(max_length=32, primary_key=True, serialize=False)),
                 ("seen_at", models.FloatField()),
+            ],
+        ),
+        migrations.CreateModel(
+            name="SecondPurge",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("layer", models.CharField(max_length=64)),
+                ("site", models.CharField(max_length=64)),
+                ("tags", models.JSONField(default=list)),
+                ("urls", models.JSONField(default=list)),
+                ("due", models.FloatField(db_index=True)),
             ],
         ),
         migrations.CreateModel(
@@ -79,5 +134,61 @@ class Migration(migrations.Migration):
             options={
                 "constraints": [models.UniqueConstraint(fields=("consumer", "site"), name="one_cursor_per_site")],
             },
+        ),
+        migrations.CreateModel(
+            name="EdgeUrl",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("tag", models.CharField(max_length=200)),
+                ("url", models.TextField()),
+                ("expires", models.FloatField(db_index=True)),
+            ],
+            options={
+                "constraints": [models.UniqueConstraint(fields=("tag", "url"), name="one_url_per_tag")],
+            },
+        ),
+        migrations.CreateModel(
+            name="MirroredPage",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("slug", models.CharField(max_length=200)),
+                ("locale", models.CharField(help_text="Empty for the URL without a locale.", max_length=64)),
+                ("listed", models.BooleanField(default=True)),
+                ("outdated_by", models.BigIntegerField(help_text="The first version that KV may lack.", null=True)),
+                (
+                    "digest",
+                    models.CharField(
+                        default="", help_text="Of what KV holds; empty when that is unknown.", max_length=64
+                    ),
+                ),
+                ("written_at", models.FloatField(default=0)),
+                (
+                    "site",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="pages", to="caching.mirroredsite"
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="MirroredTag",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("tag", models.CharField(db_index=True, max_length=200)),
+                (
+                    "page",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="tags", to="caching.mirroredpage"
+                    ),
+                ),
+            ],
+        ),
+        migrations.AddIndex(
+            model_name="mirroredpage",
+            index=models.Index(fields=["site", "outdated_by"], name="outdated_mirrors"),
+        ),
+        migrations.AddConstraint(
+            model_name="mirroredpage",
+            constraint=models.UniqueConstraint(fields=("site", "slug", "locale"), name="one_mirror_per_address"),
         ),
     ]

@@ -35,4 +35,5 @@ METRICS_TOKEN = environment.text("METRICS_TOKEN")
 # Functions that yield metric families at scrape time, for figures that live in the database or in Redis.
 METRIC_SOURCES = [
     "caching.tombstones.metric_families",
+    "caching.edge.status.metric_families",
 ]

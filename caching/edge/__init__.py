@@ -1,0 +1,1 @@
+"""Carries each change to the caches in front of the origin. docs/edge.md describes them."""
