@@ -1,0 +1,123 @@
+import pytest
+
+from tests.support.api import data, error
+
+TITLE = {"name": "title", "type": "string"}
+
+
+@pytest.fixture
+def things(api):
+    api.collection("things", title="string", code="string")
+    api.ids = [api.publish("things", title="Same", code=code) for code in ("10", "9", "n/a")]
+    return api
+
+
+def change(api, *fields, query=""):
+    return api.patch(f"collections/things{query}", {"fields": [TITLE, *fields]})
+
+
+def delivered(api, name, query="sort=createdAt"):
+    return [item[name] for item in data(api.visitor.deliver("items", f"things?{query}"))]
+
+
+def test_adding_a_field_needs_no_confirming_and_shows_at_once(things):
+    delivered(things, "code")
+    data(change(things, {"name": "code", "type": "string"}, {"name": "extra", "type": "boolean"}))
+    assert delivered(things, "extra") == [None] * 3
+
+
+def test_retyping_reports_first_and_keeps_lost_values_in_history(things):
+    as_number = {"name": "code", "type": "integer", "indexed": True}
+    effects = change(things, as_number, query="?dryRun=true").json()["meta"]["effects"]
+    assert effects == [
+        {"field": "things.code", "change": "converted", "entries": 2},
+        {"field": "things.code", "change": "lost", "entries": 1},
+    ]
+    assert "loses its value in 1 entry" in change(things, as_number).content.decode()
+    assert delivered(things, "code") == ["10", "9", "n/a"]
+    data(change(things, as_number, query="?confirm=true"))
+    assert delivered(things, "code", "sort=-code") == [10, 9, None]
+    data(change(things, {"name": "code", "type": "string"}, query="?confirm=true"))
+    assert data(things.post(f"items/things/{things.ids[2]}/revert/1"))["data"]["code"] == "n/a"
+
+
+def test_renaming_moves_drafts_live_data_history_and_grants(things):
+    narrow = things.as_role("narrow", [{"collection": "things", "action": "read", "fields": ["code"]}])
+    data(things.patch(f"items/things/{things.ids[0]}", {"data": {"code": "draft"}}))
+    renamed = {"name": "ref", "type": "string", "renamedFrom": "code"}
+    assert change(things, renamed).status_code == 409
+    data(change(things, renamed, {"name": "code", "type": "string"}, query="?confirm=true"))
+    assert (delivered(things, "ref"), delivered(things, "code")) == (["10", "9", "n/a"], [None] * 3)
+    assert [each["data"]["ref"] for each in data(things.get(f"items/things/{things.ids[0]}/revisions"))] == [
+        "draft",
+        "10",
+    ]
+    assert {"ref"} == {"ref", "code", "title"} & set(data(narrow.deliver("items", "things"))[0])
+
+
+def test_removing_a_field_that_holds_data_needs_confirming(things):
+    assert change(things).status_code == 409
+    data(change(things, query="?confirm=true"))
+    assert "code" not in data(things.visitor.deliver("items", "things"))[0]
+    assert data(things.visitor.deliver("items", "things?search=10")) == []
+
+
+def test_a_field_cannot_become_unique_over_duplicates(things):
+    refused = things.patch(
+        "collections/things", {"fields": [TITLE | {"unique": True}, {"name": "code", "type": "string"}]}
+    )
+    assert "Same" in error(refused, 409)["message"]
+    things.publish("things", title="Same")
+
+
+def test_a_change_that_would_break_a_page_or_a_rule_is_refused(things):
+    page = things.publish_page(
+        "home", {"component": "L", "source": {"collection": "things", "orderBy": "code"}}, title="Home"
+    )
+    assert "Home" in error(change(things, query="?confirm=true"), 409)["message"]
+    assert "Home" in error(things.delete("collections/things?confirm=true"), 409)["message"]
+    things.delete(f"pages/{page}")
+    things.as_role("nines", [{"collection": "things", "action": "read", "filter": {"code": {"_eq": "9"}}}])
+    assert "nines" in error(change(things, query="?confirm=true"), 409)["message"]
+
+
+def test_deleting_a_collection_needs_confirming_and_leaves_nothing_for_its_successor(things):
+    narrow = things.as_role("narrow", [{"collection": "things", "action": "read"}])
+    things.collection("links", thing={"type": "relation", "collection": "things"})
+    assert "links.thing" in error(things.delete("collections/things"), 409)["message"]
+    assert things.delete("collections/links").status_code == 204
+    assert "3 entries" in things.delete("collections/things").content.decode()
+    assert things.delete("collections/things?confirm=true").status_code == 204
+    assert things.visitor.deliver("items", "things").status_code == 404
+    things.collection("things", title="string")
+    assert data(things.visitor.deliver("items", "things")) == []
+    assert narrow.deliver("items", "things").status_code == 404
+
+
+def test_localizing_a_field_and_dropping_a_locale_carry_the_values(things):
+    data(things.patch("site", {"locales": [{"code": "en"}, {"code": "fr"}]}))
+    data(change(things, {"name": "code", "type": "string", "localized": True}, query="?confirm=true"))
+    things.publish("things", things.ids[0], code={"fr": "dix"})
+    assert delivered(things, "code", "sort=createdAt&locale=fr") == ["dix", "9", "n/a"]
+    assert things.patch("site", {"locales": [{"code": "en"}]}).status_code == 409
+    data(things.patch("site?confirm=true", {"locales": [{"code": "en"}]}))
+    assert data(things.get(f"items/things/{things.ids[0]}"))["data"]["code"] == {"en": "10"}
+
+
+def test_a_block_type_change_reaches_blocks_and_sections(api):
+    data(api.post("block-types", {"name": "quote", "fields": [{"name": "text", "type": "text"}]}))
+    api.collection("posts", body="blocks")
+    quote = {"component": "quote", "data": {"text": "Hello"}}
+    api.publish("posts", body=[quote])
+    api.publish_page("home", quote)
+    api.visitor.deliver("page", "home")
+    data(
+        api.patch(
+            "block-types/quote?confirm=true", {"fields": [{"name": "words", "type": "text", "renamedFrom": "text"}]}
+        )
+    )
+    assert data(api.visitor.deliver("items", "posts?search=hello"))[0]["body"][0]["data"] == {"words": "Hello"}
+    assert api.visitor.deliver("page", "home").json()["sections"][0]["data"] == {"words": "Hello"}
+    assert api.delete("block-types/quote").status_code == 409
+    assert api.delete("block-types/quote?confirm=true").status_code == 204
+    assert data(api.visitor.deliver("items", "posts"))[0]["body"] == []
