@@ -29,7 +29,8 @@ def listing(entries: list[Any]) -> Response:
 
 def body_stream(request: HttpRequest) -> Any:
     """Django reads nothing from a body of undeclared length, but the server's own stream ends where it does."""
-    return request if request.META.get("CONTENT_LENGTH") else request.META["wsgi.input"]
+    undeclared = not request.META.get("CONTENT_LENGTH") and "asgi.scope" in request.META
+    return request.META["wsgi.input"] if undeclared else request
 
 
 class KeyAuthentication(BaseAuthentication):
