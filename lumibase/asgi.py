@@ -12,11 +12,12 @@ from django.db import connections
 _django: Any = get_wsgi_application()
 
 from caching.middleware import DeliveryCacheASGI  # noqa: E402
+from media.serving.lanes import Lanes  # noqa: E402
 
 _MEDIA_PREFIXES = ("/api/v1/media/", "/api/v1/files/")
 _general = WSGIMiddleware(_django, workers=6)
-# A pool of its own, so that slow transfers cannot lock editors out.
-_media = WSGIMiddleware(_django, workers=8)
+# Threads of their own, so that slow transfers cannot lock editors out.
+_media = Lanes(_django)
 
 
 async def _dispatch(scope: Any, receive: Any, send: Any) -> None:
@@ -27,7 +28,12 @@ async def _dispatch(scope: Any, receive: Any, send: Any) -> None:
             raise ConnectionResetError("The client went away before the end of the body.")
         return message
 
-    await (_media if scope["path"].startswith(_MEDIA_PREFIXES) else _general)(scope, receive_body, send)
+    if not scope["path"].startswith(_MEDIA_PREFIXES):
+        await _general(scope, receive_body, send)
+    elif scope["method"] in ("GET", "HEAD"):
+        await _media.download(scope, receive, send)
+    else:
+        await _media.writes(scope, receive_body, send)
 
 
 application = DeliveryCacheASGI(_dispatch)

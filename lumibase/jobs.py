@@ -9,6 +9,7 @@ from caching import consumers
 from caching import tasks as edge_tasks
 from caching.edge import layers
 from cms.tasks import run_schedules
+from media.cleanup import clean_up_media
 
 
 @dataclass(frozen=True)
@@ -33,4 +34,5 @@ def jobs() -> list[Job]:
         Job(prune_change_log, 60),
         *(Job(task, 1, follows_log=True) for task in edge_tasks.followers()),
         Job(edge_tasks.tidy_edge, 60),
+        Job(clean_up_media, 600),
     ]

@@ -5,6 +5,7 @@ from rest_framework import serializers
 
 from caching import changes, shapes
 from caching.problems import Conflict, Forbidden, Invalid, NotFound
+from cms.access import asset_rules
 from cms.access.actors import Actor
 from cms.access.bundles import rights_of
 from cms.access.rights import ACTIONS, AREAS, EVERY_COLLECTION, EVERYTHING
@@ -64,7 +65,7 @@ def grantable_role(actor: Actor, name: str) -> Role:
 def check_permission(reader: Reader, permission: dict[str, Any]) -> None:
     name, collections = permission["collection"], reader.schema.collections
     if name == MEDIA:
-        return
+        return asset_rules.check(permission)
     if name != EVERY_COLLECTION and name not in collections:
         raise Invalid(
             f"There is no collection {name}. Pages are {PAGES}, media {MEDIA}, and * is everything.", "collection"

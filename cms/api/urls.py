@@ -4,7 +4,7 @@ from django.urls import path, register_converter
 from django.urls.converters import IntConverter, StringConverter
 
 from caching import shapes
-from cms.api import access, items, members, purge, schema
+from cms.api import access, assets, items, members, purge, schema
 from cms.schema.fields import PAGES
 
 
@@ -35,6 +35,12 @@ urlpatterns = [
     path("items/<collection:collection>/bulk", items.Bulk.as_view()),
     *(path(f"items/<collection:collection>{end}", view.as_view()) for end, view in ENTRY_VIEWS.items()),
     *(path(f"pages{end}", view.as_view(), {"collection": PAGES}) for end, view in ENTRY_VIEWS.items()),
+    path("media", assets.Library.as_view()),
+    path("media/<path:key>", assets.File.as_view()),
+    path("files/upload/<path:key>", assets.Upload.as_view()),
+    path("assets/<id>", assets.OneAsset.as_view()),
+    path("assets/<id>/usage", assets.Usage.as_view()),
+    path("assets/<id>/signed-url", assets.SignedUrl.as_view()),
     path("site", schema.Site.as_view()),
     path("collections", schema.Collections.as_view()),
     path("collections/<collection:name>", schema.OneCollection.as_view()),

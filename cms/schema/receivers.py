@@ -12,6 +12,7 @@ from cms.models import BlockType, Collection, Site
 from cms.schema import catalog
 from cms.schema.catalog import BlockSchema, CollectionSchema, Schema
 from cms.schema.fields import NESTED_TYPES
+from media.models import Asset
 
 
 def _renew(site: str) -> Schema | None:
@@ -31,6 +32,8 @@ def site_changed(pairs: Pairs[Site], **_: Any) -> None:
     for before, after in pairs:
         site = (after or before or Site()).pk
         schema = _renew(site)
+        if after is None:
+            Asset.objects.filter(site=site).delete()
         if _delivered(before) != _delivered(after):
             absent = [tombstones.name(site, "site", site)]
             changes.record(site, [tags.site(site)], access=not (before and after), lift=absent)

@@ -19,7 +19,7 @@ import pytest
 import redis
 
 ROOT = Path(__file__).resolve().parents[2]
-_SETTINGS = ("LUMIBASE_", "CF_", "DATABASE_URL", "REDIS_URL", "CELERY_", "METRICS_", "EMAIL_URL")
+_SETTINGS = ("LUMIBASE_", "CF_", "DATABASE_URL", "REDIS_URL", "CELERY_", "METRICS_", "EMAIL_URL", "IMGPROXY_")
 
 
 def is_setting(name):
