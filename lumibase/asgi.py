@@ -3,6 +3,7 @@
 Django's own ASGI handler would open a thread and a database connection for each request, and spool whole uploads.
 """
 
+import re
 from typing import Any
 
 from a2wsgi import WSGIMiddleware
@@ -14,7 +15,7 @@ _django: Any = get_wsgi_application()
 from caching.middleware import DeliveryCacheASGI  # noqa: E402
 from media.serving.lanes import Lanes  # noqa: E402
 
-_MEDIA_PREFIXES = ("/api/v1/media/", "/api/v1/files/")
+_MEDIA_PATHS = re.compile(r"/api/v1/(media|files)/|/admin/sites/[^/]+/media/upload$")
 _general = WSGIMiddleware(_django, workers=6)
 # Threads of their own, so that slow transfers cannot lock editors out.
 _media = Lanes(_django)
@@ -28,7 +29,7 @@ async def _dispatch(scope: Any, receive: Any, send: Any) -> None:
             raise ConnectionResetError("The client went away before the end of the body.")
         return message
 
-    if not scope["path"].startswith(_MEDIA_PREFIXES):
+    if not _MEDIA_PATHS.match(scope["path"]):
         await _general(scope, receive_body, send)
     elif scope["method"] in ("GET", "HEAD"):
         await _media.download(scope, receive, send)

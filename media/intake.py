@@ -9,6 +9,7 @@ from typing import Any
 
 import filetype
 from django.conf import settings
+from django.http import UnreadablePostError
 
 from caching.ids import new_id
 from caching.problems import Invalid, TooLarge
@@ -18,6 +19,7 @@ from media.images.facts import Facts
 from media.storage import OWN, spool, store
 
 UNKNOWN_TYPE = "application/octet-stream"
+_CUT_OFF = "The body was cut off."
 _CONTENT_TYPE = re.compile(r"[a-z0-9][a-z0-9!#$&^_.+-]{0,29}/[a-z0-9][a-z0-9!#$&^_.+-]{0,95}")
 # What HTTP clients send when they have not been told the type.
 _DEFAULT_TYPES = {UNKNOWN_TYPE, "application/x-www-form-urlencoded"}
@@ -49,10 +51,17 @@ def claimed_type(key: str, declared: str = "") -> str:
     return _BY_SUFFIX.get(PurePosixPath(key).suffix.lower()) or (declared if usable else UNKNOWN_TYPE)
 
 
+def _next_chunk(stream: Any) -> bytes:
+    try:
+        return stream.read(spool.CHUNK_BYTES)
+    except (ConnectionResetError, UnreadablePostError):
+        raise Invalid(_CUT_OFF) from None
+
+
 def _spool(stream: Any, path: Path) -> tuple[Any, int]:
     digest, size = hashlib.sha256(), 0
     with path.open("wb") as file:
-        while chunk := stream.read(spool.CHUNK_BYTES):
+        while chunk := _next_chunk(stream):
             require_size(size := size + len(chunk))
             digest.update(chunk)
             file.write(chunk)
@@ -66,7 +75,7 @@ def receive(site: str, key: str, stream: Any, declared_type: str = "", declared_
     with spool.scratch_file() as path:
         digest, size = _spool(stream, path)
         if declared_size not in (None, size):
-            raise Invalid("The body was cut off.")
+            raise Invalid(_CUT_OFF)
         if not size:
             raise Invalid("The file is empty.")
         found = facts.of(path, claimed)

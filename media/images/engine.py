@@ -1,5 +1,6 @@
 """The pixel work, in libvips."""
 
+import logging
 from base64 import b64encode
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -20,6 +21,7 @@ def _vips() -> Any:
     # Imported here, so that a process that makes no image never pays for the library.
     import pyvips
 
+    logging.getLogger("pyvips").setLevel(logging.ERROR)
     pyvips.cache_set_max(0)
     pyvips.operation_block_set("VipsForeignLoad", True)
     for loader in _LOADERS:
