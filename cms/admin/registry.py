@@ -7,6 +7,8 @@ from typing import Any
 MODULES = [
     "cms.admin.home",
     "cms.admin.profile",
+    "cms.admin.modelling.types",
+    "cms.admin.modelling.sites",
     "cms.admin.media_json",
     "cms.admin.media_library",
 ]

@@ -15,8 +15,8 @@ from cms.schema.fields import INDEXABLE_TYPES, REFERENCE_TYPES, SYSTEM_FIELDS, T
 from cms.validation import Strict, named
 
 MAX_FIELDS = 200
-_BOUNDED_BY_VALUE = {"integer", "decimal", "date", "datetime"}
-_OPTION_TYPES = {
+BOUNDED_BY_VALUE = {"integer", "decimal", "date", "datetime"}
+OPTION_TYPES = {
     "unique": INDEXABLE_TYPES,
     "indexed": INDEXABLE_TYPES | REFERENCE_TYPES,
     "searchable": TEXT_TYPES | {"choice", "blocks"},
@@ -25,10 +25,11 @@ _OPTION_TYPES = {
     "choices": {"choice"},
     "components": {"blocks"},
     "pattern": TEXT_TYPES,
-    "min": _BOUNDED_BY_VALUE | TEXT_TYPES | {"blocks"},
-    "max": _BOUNDED_BY_VALUE | TEXT_TYPES | {"blocks"},
+    "min": BOUNDED_BY_VALUE | TEXT_TYPES | {"blocks"},
+    "max": BOUNDED_BY_VALUE | TEXT_TYPES | {"blocks"},
     "default": set(TYPES) - REFERENCE_TYPES - {"blocks"},
 }
+NOT_IN_BLOCKS = ("unique", "indexed", "searchable")
 _QUIET = re2.Options()
 _QUIET.log_errors = False
 _ORIGIN = re.compile(r"https?://[A-Za-z0-9.\[\]:-]+")
@@ -132,10 +133,10 @@ def _stored_field(schema: Schema, definition: dict[str, Any], collection: str, b
         options["unique"] = given.get("unique", True)
     if collection and definition["name"] in SYSTEM_FIELDS:
         raise Invalid(f"Every item has {definition['name']} already. Choose another name.", "name")
-    for option, kinds in _OPTION_TYPES.items():
+    for option, kinds in OPTION_TYPES.items():
         if option in options and kind not in kinds:
             raise Invalid(f"Does not apply to fields of type {kind}.", option)
-    for option in ("unique", "indexed", "searchable") if block else ():
+    for option in NOT_IN_BLOCKS if block else ():
         if option in options:
             raise Invalid("Does not apply to the fields of a block.", option)
     if kind == "relation" and options.get("collection") not in {*schema.collections, collection or None} - {None}:
@@ -146,7 +147,7 @@ def _stored_field(schema: Schema, definition: dict[str, Any], collection: str, b
         raise Invalid(f"There is no block type {min(unknown)}.", "components")
     if "pattern" in options and not _compiles(options["pattern"]):
         raise Invalid("Must be a regular expression, without look-arounds or back-references.", "pattern")
-    bound = scalars.CLEANERS[kind if kind in _BOUNDED_BY_VALUE else "integer"]
+    bound = scalars.CLEANERS[kind if kind in BOUNDED_BY_VALUE else "integer"]
     options |= values.each(
         ((key, options[key]) for key in ("min", "max") if key in options), lambda _, value: bound(value)
     )

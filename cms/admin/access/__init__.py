@@ -1,0 +1,1 @@
+"""Screens for signing in, roles, members, keys, users and the audit log."""

@@ -1,0 +1,1 @@
+"""Screens for sites, collections and block types."""
