@@ -7,6 +7,8 @@ AUTH_PASSWORD_VALIDATORS = [
 ]
 LOGIN_URL = "admin:login"
 LOGIN_REDIRECT_URL = "admin:index"
+# A collection may have 200 fields, each with a dozen inputs.
+DATA_UPLOAD_MAX_NUMBER_FIELDS = 10_000
 
 UNFOLD = {
     "SITE_TITLE": "LumiBase",
