@@ -6,6 +6,7 @@ from typing import Any
 
 MODULES = [
     "cms.admin.home",
+    "cms.admin.entries",
     "cms.admin.profile",
     "cms.admin.modelling.types",
     "cms.admin.modelling.sites",

@@ -1,0 +1,30 @@
+"""Names for the ids that data holds, so that an editor never sees an id."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from cms import assets
+from cms.admin.entries.entry import Entry, look_up
+from cms.query.reading import Reader
+from cms.schema import walking
+from cms.schema.fields import MEDIA, Field
+from cms.schema.richtext import Reference
+
+Labels = dict[str, dict[str, Any]]
+
+
+def of_entry(entry: Entry) -> dict[str, Any]:
+    return {"id": entry.id, "title": entry.title, "url": entry.url, "badge": entry.badges[-1]}
+
+
+def of_references(reader: Reader, references: set[Reference]) -> Labels:
+    labels = {entry.id: of_entry(entry) for entry in look_up(reader, references)}
+    if files := [key for name, key in references if name == MEDIA]:
+        found = assets.deliverable(reader.schema.site, reader.rights, files)
+        labels |= {key: {"id": key, "title": asset["key"], "thumbnail": asset["url"]} for key, asset in found.items()}
+    return labels
+
+
+def within(reader: Reader, fields: Iterable[Field], versions: list[dict[str, Any]]) -> Labels:
+    held = (walking.references(reader.schema, field, data) for field in fields for data in versions)
+    return of_references(reader, set().union(*held))
