@@ -1,0 +1,152 @@
+"""XLSX. openpyxl reads the package; the rows come from its parser, as its sheets hide what a wrong cell looks like."""
+
+import re
+import warnings
+import zipfile
+import zlib
+from collections.abc import Iterator
+from datetime import date, datetime, time, timedelta
+from decimal import Decimal
+from functools import lru_cache
+from itertools import chain
+from typing import IO, Any
+
+from defusedxml.ElementTree import iterparse
+from openpyxl.cell.read_only import ReadOnlyCell
+from openpyxl.reader.excel import ExcelReader
+from openpyxl.styles.numbers import is_datetime
+from openpyxl.utils.escape import unescape
+from openpyxl.worksheet._reader import FORMULA_TAG, INLINE_STRING, ROW_TAG, WorkSheetParser
+from openpyxl.xml.constants import SHARED_STRINGS, SHEET_MAIN_NS
+
+from caching.problems import Invalid, TooLarge
+from cms.transfer.faults import quoted
+from cms.transfer.options import Options
+from cms.transfer.sources.grid import is_blank
+from cms.transfer.sources.table import Line, Unreadable
+from cms.transfer.spool import DiskList
+
+MAX_UNPACKED_BYTES = 4 << 30
+MAX_PACKING_RATIO = 500
+# The parts that openpyxl reads whole, such as styles.
+MAX_PART_BYTES = 64 << 20
+_TEXT, _RUN, _STRING = (f"{{{SHEET_MAIN_NS}}}{name}" for name in ("t", "r", "si"))
+_ZERO_PADDED = re.compile(r"00+")
+_FIXED_PLACES = re.compile(r"0\.(0+)")
+_DAMAGE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    EOFError,
+    OSError,
+    LookupError,
+    ValueError,
+    TypeError,
+    SyntaxError,
+    RuntimeError,
+)
+
+
+def _elements(source: IO[bytes], tag: str) -> Iterator[Any]:
+    """Drops each element from its tree once it has been used."""
+    open_elements = []
+    for event, element in iterparse(source, events=("start", "end")):
+        if event == "start":
+            open_elements.append(element)
+        elif open_elements.pop().tag == tag:
+            yield element
+            open_elements[-1].clear()
+
+
+def _text(element: Any) -> str:
+    return unescape("".join(part.findtext(_TEXT) or "" for part in (element, *element.iterfind(_RUN))))
+
+
+class _Package(ExcelReader):
+    def __init__(self, file: IO[bytes], strings: DiskList) -> None:
+        super().__init__(file, read_only=True, data_only=True, keep_links=False)
+        self.shared_strings = strings
+        for part in self.archive.infolist():
+            streamed = "worksheets/" in part.filename or "sharedStrings" in part.filename or "media/" in part.filename
+            largest = MAX_UNPACKED_BYTES if streamed and not part.filename.endswith(".rels") else MAX_PART_BYTES
+            if part.file_size > min(largest, max(part.compress_size * MAX_PACKING_RATIO, 1 << 20)):
+                raise TooLarge(f"The workbook's part {part.filename} unpacks to {part.file_size:,} bytes, too many.")
+
+    def read_strings(self) -> None:
+        if part := self.package.find(SHARED_STRINGS):
+            with self.archive.open(part.PartName[1:]) as source:
+                self.shared_strings.extend(map(_text, _elements(source, _STRING)))
+
+
+class _Sheet(WorkSheetParser):
+    def __init__(self, sheet: Any) -> None:
+        book = sheet.parent
+        super().__init__(None, sheet._shared_strings, True, book.epoch, book._date_formats, book._timedelta_formats)
+        self.sheet = sheet
+        self.number_format = lru_cache(lambda style: ReadOnlyCell(sheet, 1, 1, None, style_id=style).number_format)
+
+    def lines(self) -> Iterator[Line]:
+        with self.sheet._get_source() as source:
+            for element in _elements(source, ROW_TAG):
+                number, cells = self.parse_row(element)
+                self.row_dimensions.clear()
+                if values := {cell["column"]: cell["value"] for cell in cells if not is_blank(cell["value"])}:
+                    yield number, [values.get(column) for column in range(1, max(values) + 1)]
+
+    def parse_cell(self, element: Any) -> dict[str, Any]:
+        if (inline := element.find(INLINE_STRING)) is not None:
+            element.remove(inline)
+            return super().parse_cell(element) | {"value": _text(inline)}
+        cell = super().parse_cell(element)
+        if cell["data_type"] == "e":
+            cell["value"] = Unreadable(f"Holds the spreadsheet error {cell['value']}.")
+        elif cell["value"] is None:
+            if cell["data_type"] != "str" and element.find(FORMULA_TAG) is not None:
+                cell["value"] = Unreadable("Holds a formula without a result. Open the workbook and save it again.")
+        elif cell["data_type"] in ("n", "d"):
+            cell["value"] = _as_shown(cell["value"], self.number_format(cell["style_id"]))
+        return cell
+
+
+def _as_shown(value: Any, number_format: str) -> Any:
+    """Keeps what the format adds to a value: leading and trailing zeros, and that a date has no time."""
+    if isinstance(value, datetime):
+        return value.date() if value.time() == time() and is_datetime(number_format) == "date" else value
+    if isinstance(value, date | time | timedelta):
+        return str(value)
+    if isinstance(value, int) and _ZERO_PADDED.fullmatch(number_format):
+        return str(value).zfill(len(number_format))
+    # A spreadsheet keeps 15 digits. Those after them are noise from binary fractions.
+    number = Decimal(value if isinstance(value, int) else f"{value:.15g}")
+    if (places := _FIXED_PLACES.fullmatch(number_format)) and (
+        padded := Decimal(f"{number:.{len(places[1])}f}")
+    ) == number:
+        return padded
+    return int(number) if number.is_finite() and number == number.to_integral_value() else number
+
+
+def _chosen(sheets: list[Any], name: str) -> Iterator[Line]:
+    wanted = [
+        each for each in sheets if (each.title.lower() == name.lower() if name else each.sheet_state == "visible")
+    ]
+    filled = {}
+    for sheet in wanted:
+        if first := next(rows := _Sheet(sheet).lines(), None):
+            filled[sheet.title] = chain([first], rows)
+    if len(filled) > 1 or not wanted:
+        titles = filled or [sheet.title for sheet in sheets]
+        raise Invalid(f"Set --sheet to one of the workbook's sheets: {', '.join(map(quoted, titles))}.")
+    return next(iter(filled.values()), iter(()))
+
+
+def lines(file: IO[bytes], options: Options) -> Iterator[Line]:
+    # It warns of the parts of a workbook that it would not write back.
+    warnings.filterwarnings("ignore", module="openpyxl")
+    try:
+        with DiskList() as strings:
+            package = _Package(file, strings)
+            package.read()
+            yield from _chosen(package.wb.worksheets, options.sheet)
+    except _DAMAGE as error:
+        raise Invalid(
+            f"The file is not an XLSX workbook, or is damaged or protected by a password ({error})."
+        ) from None
