@@ -15,12 +15,14 @@ def _take_down(batch: GuardedBatch, stored: Stored) -> bool:
     return batch.set_live(stored, None) or unscheduled
 
 
-def unpublish(actor: Actor, collection: str, ids: Sequence[str]) -> list[Stored]:
-    """Takes items out of delivery, and cancels their schedules. Their drafts stay."""
+def unpublish(actor: Actor, collection: str, ids: Sequence[str], *, keep_schedules: bool = False) -> list[Stored]:
+    """Takes items out of delivery, and by default cancels their schedules. Their drafts stay."""
     with changes.transaction():
         batch = GuardedBatch(actor, collection, ids)
         items = batch.require("publish", list(ids))
-        changed = [stored for stored in items if _take_down(batch, stored)]
+        changed = [
+            each for each in items if (batch.set_live(each, None) if keep_schedules else _take_down(batch, each))
+        ]
         batch.write()
         log(batch, "unpublish", changed)
         return items
@@ -67,7 +69,7 @@ def erase(actor: Actor, collection: str, ids: Sequence[str]) -> None:
 
 def erase_rows(condition: str, parameter: object) -> None:
     """Deletes the items that match, and all that belongs to them. The caller announces it."""
-    for table in ("cms_indexkey", "cms_searchtext", "cms_revision", "cms_formerslug"):
+    for table in ("cms_indexkey", "cms_searchtext", "cms_revision", "cms_formerslug", "cms_releaseentry"):
         sql.run(f"DELETE FROM {table} WHERE item_id IN (SELECT id FROM cms_item WHERE {condition})", [parameter])
     for table in ("cms_liveitem", "cms_item"):
         sql.run(f"DELETE FROM {table} WHERE {condition}", [parameter])

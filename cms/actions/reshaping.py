@@ -13,7 +13,7 @@ from cms.actions.guards import check_source
 from cms.actions.roles import check_permission
 from cms.content import rows
 from cms.content.rows import Stored, same
-from cms.models import Revision, Role
+from cms.models import ReleaseEntry, Revision, Role
 from cms.query.reading import Reader
 from cms.schema.catalog import CollectionSchema, Schema
 from cms.schema.fields import NESTED_TYPES, PAGE_FIELDS, PAGES, Fields
@@ -111,6 +111,11 @@ def _rename_in_history(refit: Refit, collection: CollectionSchema, ids: list[str
         "UPDATE cms_revision SET data = $3 WHERE item_id = $1 AND number = $2",
         [(each.item_id, each.number, orjson.dumps(data).decode()) for each, data in renamed if data != each.data],
     )
+    for entry in ReleaseEntry.objects.filter(item__in=ids, data__isnull=False):
+        entry.data, entry.previous = (
+            held and refit.item(collection.name, held) for held in (entry.data, entry.previous)
+        )
+        entry.save(update_fields=["data", "previous"])
 
 
 def _broken(schema: Schema) -> set[str]:

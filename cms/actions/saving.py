@@ -12,6 +12,7 @@ from caching.problems import Invalid, NotFound, Problem, raise_together
 from cms.access.actors import Actor
 from cms.actions import audit
 from cms.actions.guards import GuardedBatch, require_revision
+from cms.content import history
 from cms.content.index import Duplicate
 from cms.content.rows import Stored
 from cms.models import Revision
@@ -41,8 +42,8 @@ class Edit:
     autosave: bool = False
     # Makes an earlier revision the draft.
     revert_to: int | None = None
-    # Publishes an earlier revision, and leaves the draft as it is.
-    publish_revision: int | None = None
+    # With `publish`: stored data from an earlier time goes live now. The draft and the schedule stay as they are.
+    publish_data: dict[str, Any] | None = None
     # Where `data` is in the caller's input, for the paths of errors.
     path: str = ""
 
@@ -80,6 +81,8 @@ def save(actor: Actor, collection: str, edits: Sequence[Edit]) -> list[Stored]:
         batch.require_still("create", [key for edit, key in pairs if edit.id is None])
         batch.require_still("update", [key for edit, key in pairs if edit.id is not None and edit.changes_draft])
         batch.require_still("publish", [key for edit, key in pairs if edit.changes_live])
+        if scheduled := done.get("schedule"):
+            history.keep_current([stored.item.pk for stored in scheduled])
         for verb, items in done.items():
             log(batch, verb, items)
         return results
@@ -104,11 +107,13 @@ def _apply(batch: GuardedBatch, stored: Stored, edit: Edit) -> list[str]:
             kind = Revision.Kind.AUTOSAVED if edit.autosave else Revision.Kind.SAVED
             if batch.set_draft(stored, _edited(batch, stored, edit), kind) and not (edit.autosave and edit.id):
                 verbs.append("create" if edit.id is None else "update")
-        data = item.data if edit.publish_revision is None else _revision(batch, stored, edit.publish_revision)
+        data = item.data if edit.publish_data is None else edit.publish_data
         if edit.publish:
             batch.require_publishable(stored, data)
     except Problem as problem:
         raise problem.under(edit.path) from None
+    if edit.publish_data is not None:
+        return [*verbs, "publish"] if batch.set_live(stored, data) else verbs
     return verbs + _release(batch, stored, edit, data) if edit.changes_live else verbs
 
 

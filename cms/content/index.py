@@ -149,6 +149,18 @@ def _sync_words(known: list[str], wanted: dict[tuple[str, str], int]) -> None:
     sql.insert("cms_searchtext", ("item_id", "stages", "digest", "words"), missing)
 
 
+def clashes(
+    schema: Schema, collection: CollectionSchema, versions: Sequence[tuple[str, dict[str, Any]]]
+) -> list[Duplicate]:
+    """The unique values in `versions`, each an item's id and data, that another item holds or also asks for."""
+    wanted = [
+        (key, item) for item, data in versions for key, tie, _ in _keys(schema, collection, item, data) if not tie
+    ]
+    statement = f"SELECT key, item_id FROM cms_indexkey WHERE tie = '' AND key {sql.among('$1')}"
+    holders = dict(sql.run(statement, [[key for key, _ in wanted]]))
+    return [Duplicate(key, item) for key, item in wanted if holders.setdefault(key, item) != item]
+
+
 def forget(ids: list[str]) -> None:
     _sync_keys(ids, {})
     _sync_words(ids, {})

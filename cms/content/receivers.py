@@ -9,7 +9,7 @@ from django.dispatch import receiver
 from caching import changes, sql, tags
 from caching.tracking import Pairs, rows_changed
 from cms.content import announcing, index, rows, timetable
-from cms.models import Collection, FormerSlug, Item, LiveItem
+from cms.models import Collection, FormerSlug, Item, LiveItem, Release
 from cms.schema import catalog
 from cms.schema.catalog import CollectionSchema, Schema
 
@@ -61,3 +61,10 @@ def redirect_changed(pairs: Pairs[FormerSlug], **_: Any) -> None:
     for schema, collection, own in _by_collection(pairs):
         slugs = {row.slug for pair in own for row in pair if row}
         changes.record(schema.site, [tags.value(schema.site, collection.name, slug) for slug in slugs])
+
+
+@receiver(rows_changed, sender=Release)
+def release_changed(pairs: Pairs[Release], **_: Any) -> None:
+    for before, after in pairs:
+        if (release := after or before) and (before and before.due_at) != (after and after.due_at):
+            timetable.record_change(release.site_id, [after.due_at] if after else [])

@@ -4,11 +4,20 @@ from collections.abc import Iterable
 from datetime import datetime
 
 from django.conf import settings
-from django.db.models import Min
+from django.db.models import Min, Q
+from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from caching import changes, tags
-from cms.models import Item
+from cms.models import Item, Release
+
+
+def first_release(site: str) -> Release | None:
+    """The release that is due next."""
+    waiting = Q(status=Release.Status.SCHEDULED, publish_at__isnull=False)
+    expiring = Q(status=Release.Status.PUBLISHED, unpublish_at__isnull=False)
+    releases = Release.objects.filter(waiting | expiring, site=site)
+    return releases.order_by(Coalesce("publish_at", "unpublish_at"), "created_at").first()
 
 
 def next_due(site: str) -> float:
@@ -17,6 +26,8 @@ def next_due(site: str) -> float:
         items.filter(**{f"{column}__isnull": False}).aggregate(first=Min(column))["first"]
         for column in ("publish_at", "unpublish_at")
     ]
+    if release := first_release(site):
+        moments.append(release.due_at)
     return min((moment.timestamp() for moment in moments if moment), default=0.0)
 
 

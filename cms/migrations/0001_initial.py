@@ -85,6 +85,42 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Release",
+            fields=[
+                (
+                    "id",
+                    caching.ids.ByteOrderedField(
+                        default=caching.ids.new_id, max_length=20, primary_key=True, serialize=False
+                    ),
+                ),
+                ("name", models.CharField(max_length=200)),
+                (
+                    "status",
+                    models.CharField(
+                        choices=[
+                            ("draft", "Draft"),
+                            ("scheduled", "Scheduled"),
+                            ("published", "Published"),
+                            ("failed", "Failed"),
+                            ("unpublished", "Unpublished"),
+                            ("rolledBack", "Rolled Back"),
+                        ],
+                        default="draft",
+                        max_length=11,
+                    ),
+                ),
+                ("failure", models.CharField(blank=True, max_length=200)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("publish_at", models.DateTimeField(blank=True, null=True)),
+                ("unpublish_at", models.DateTimeField(blank=True, null=True)),
+                ("published_at", models.DateTimeField(blank=True, null=True)),
+            ],
+            options={
+                "abstract": False,
+                "base_manager_name": "objects",
+            },
+        ),
+        migrations.CreateModel(
             name="SearchText",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -235,6 +271,37 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="ReleaseEntry",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("data", models.JSONField(blank=True, null=True)),
+                ("revision", models.IntegerField(blank=True, null=True)),
+                ("previous", models.JSONField(blank=True, null=True)),
+                ("failure", models.JSONField(blank=True, default=list)),
+                (
+                    "item",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="cms.item",
+                    ),
+                ),
+                (
+                    "release",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="entries",
+                        to="cms.release",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name_plural": "release entries",
+            },
+        ),
+        migrations.CreateModel(
             name="Revision",
             fields=[
                 (
@@ -287,6 +354,13 @@ class Migration(migrations.Migration):
                 "abstract": False,
                 "base_manager_name": "objects",
             },
+        ),
+        migrations.AddField(
+            model_name="release",
+            name="site",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE, related_name="releases", to="cms.site"
+            ),
         ),
         migrations.CreateModel(
             name="Membership",
@@ -503,6 +577,10 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="formerslug",
             constraint=models.UniqueConstraint(fields=("collection", "slug", "locale"), name="one_redirect_per_slug"),
+        ),
+        migrations.AddConstraint(
+            model_name="releaseentry",
+            constraint=models.UniqueConstraint(fields=("release", "item"), name="once_per_release"),
         ),
         migrations.AddConstraint(
             model_name="role",

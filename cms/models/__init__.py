@@ -1,6 +1,7 @@
 from cms.models.access import ApiKey, Attempts, AuditEntry, Invitation, Membership, Role, User
 from cms.models.content import FormerSlug, Item, LiveItem, Revision
 from cms.models.index import IndexKey, SearchText
+from cms.models.releases import Release, ReleaseEntry
 from cms.models.sites import BlockType, Collection, Site
 
 __all__ = [
@@ -15,6 +16,8 @@ __all__ = [
     "Item",
     "LiveItem",
     "Membership",
+    "Release",
+    "ReleaseEntry",
     "Revision",
     "Role",
     "SearchText",
