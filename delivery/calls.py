@@ -47,7 +47,7 @@ def open_collection(reader: Reader, call: Call) -> CollectionSchema:
 def render(renderer: Renderer, call: Call, bundle: Bundle | None) -> Rendered:
     rights, view = bundles.rights_in(bundle) if bundle else None, {}
     if "preview" in call.parameters:
-        shown = preview.open_token(call.site, call.parameters["preview"])
+        shown = preview.open_token(call.site, call.parameters["preview"], rights)
         rights, view = shown.rights, {"drafts": True, "only": shown.only}
 
     def work(reader: Reader) -> Rendered:

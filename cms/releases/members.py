@@ -20,12 +20,12 @@ from cms.schema import catalog, refit
 Target = tuple[str, str]
 
 
-def may_use_releases(actor: Actor) -> bool:
+def sees_drafts(actor: Actor) -> bool:
     return any({"update", "publish"} & actions.keys() for actions in actor.rights.permissions.values())
 
 
 def releases_of(actor: Actor) -> QuerySet[Release]:
-    if not may_use_releases(actor):
+    if not sees_drafts(actor):
         raise Forbidden("Releases are for roles that may update or publish content.")
     return Release.objects.filter(site=actor.site).order_by("-created_at", "-pk")
 
