@@ -138,7 +138,7 @@ def set_times(
     release.save()
 
 
-def publish_release(
+def publish(
     actor: Actor, release_id: str, publish_at: datetime | None = None, unpublish_at: datetime | Keep | None = KEEP
 ) -> Release:
     """Makes the entries' drafts live now, or at `publish_at`. A release that is live already stays as it is."""
@@ -150,7 +150,7 @@ def publish_release(
         return release
 
 
-def unpublish_release(actor: Actor, release_id: str) -> Release:
+def unpublish(actor: Actor, release_id: str) -> Release:
     """Takes the entries of a live release out of delivery, or cancels the schedule of one that is not live yet."""
     with changes.transaction():
         release = locked(actor, release_id)
@@ -165,7 +165,7 @@ def unpublish_release(actor: Actor, release_id: str) -> Release:
         return release
 
 
-def roll_back_release(actor: Actor, release_id: str, on_conflict: str = "refuse") -> Release:
+def roll_back(actor: Actor, release_id: str, on_conflict: str = "refuse") -> Release:
     """Puts back what was live before the release. Drafts, schedules and the bin stay as they are."""
     with changes.transaction():
         release = locked(actor, release_id)
@@ -211,7 +211,7 @@ def carry_out(site: str, release_id: str, moment: datetime) -> None:
                 if release.status == Status.SCHEDULED:
                     _go_live(actor, release, members_of(actor, release, lock=True))
                 else:
-                    unpublish_release(actor, release_id)
+                    unpublish(actor, release_id)
         except sql.UNREACHABLE:
             raise
         except Problem as problem:

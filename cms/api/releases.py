@@ -81,16 +81,14 @@ class OneRelease(ReleaseView):
 class Publish(ReleaseView):
     def post(self, request: Request, id: str) -> Response:
         times = validated(Schedule, self.body)
-        return self.one(
-            releasing.publish_release(self.actor, id, times.get("publishAt"), times.get("unpublishAt", KEEP))
-        )
+        return self.one(releasing.publish(self.actor, id, times.get("publishAt"), times.get("unpublishAt", KEEP)))
 
 
 class Unpublish(ReleaseView):
     def post(self, request: Request, id: str) -> Response:
-        return self.one(releasing.unpublish_release(self.actor, id))
+        return self.one(releasing.unpublish(self.actor, id))
 
 
 class RollBack(ReleaseView):
     def post(self, request: Request, id: str) -> Response:
-        return self.one(releasing.roll_back_release(self.actor, id, validated(Rollback, self.body)["onConflict"]))
+        return self.one(releasing.roll_back(self.actor, id, validated(Rollback, self.body)["onConflict"]))
