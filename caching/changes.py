@@ -23,6 +23,11 @@ _MAX_LIFTED_TOMBSTONES = 1000
 Event = dict[str, Any]
 
 
+def event_of(kind: str, collection: str, *, public: bool, **details: Any) -> Event:
+    """Unless visitors could see its subject, before the change or after it, the changes feed keeps it from them."""
+    return {"type": kind, "collection": collection, **details, **({} if public else {"private": True})}
+
+
 @dataclass
 class _Pending:
     tags: set[str] = field(default_factory=set)
@@ -52,7 +57,8 @@ def _summarised(events: list[Event]) -> list[Event]:
     whole = {event.get("collection") for event in events if event["type"] == "collection.changed"}
     if len(events) > MAX_EVENTS:
         whole = {event.get("collection") for event in events}
-    summaries = [{"type": "collection.changed", "collection": name} for name in sorted(filter(None, whole))]
+    public = {event.get("collection") for event in events if not event.get("private")}
+    summaries = [event_of("collection.changed", name, public=name in public) for name in sorted(filter(None, whole))]
     return summaries + [event for event in events if not event.get("collection") or event["collection"] not in whole]
 
 

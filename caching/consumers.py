@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
 
-from django.db.models import F, Min, OuterRef, Subquery
+from django.db.models import F, Max, Min, OuterRef, Subquery
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
@@ -96,10 +96,12 @@ def prune(consumers: Iterable[str]) -> None:
         if oldest.get(site, newest) == newest:
             continue
         slowest = min((sites[site][0] for sites in waiting if site in sites), default=newest)
-        earlier = Change.objects.filter(site=site, version__lt=newest)
-        read = earlier.filter(version__lte=slowest)
-        (
-            earlier.filter(created_at__lt=now - KEEP_AT_MOST)
+        log = Change.objects.filter(site=site)
+        read = log.filter(version__lte=slowest)
+        spent = (
+            log.filter(created_at__lt=now - KEEP_AT_MOST)
             | read.filter(created_at__lt=now - KEEP_AT_LEAST)
             | read.filter(version__lte=newest - KEEP_VERSIONS)
-        ).delete()
+        )
+        # The last of them stays, since its token vouches for a reader of the changes feed who stopped there.
+        log.filter(version__lt=spent.aggregate(last=Max("version"))["last"] or 0).delete()

@@ -53,6 +53,11 @@ def value(site: str, collection: str, slug: str) -> str:
     return f"value:{site}:{collection}:{_digest(slug)}"
 
 
+def page(site: str, slug: str) -> str:
+    """What events call a page, so that a frontend can predict it. No response carries it, so nothing is hashed."""
+    return f"page:{site}:{slug}"
+
+
 def url(site: str, key: str) -> str:
     """Fired by a manual purge. Only the origin's caches carry it; the CDN is purged by the URL itself."""
     return f"url:{site}::{_digest(key)}"

@@ -8,4 +8,5 @@ class CmsConfig(AppConfig):
     def ready(self) -> None:
         import cms.access.receivers
         import cms.content.receivers
-        import cms.schema.receivers  # noqa: F401
+        import cms.schema.receivers
+        import cms.webhooks.receivers  # noqa: F401

@@ -10,7 +10,7 @@ from caching.origin import Route
 from caching.problems import Invalid, NotFound
 from cms.query import spec
 from cms.schema.fields import PAGES
-from delivery import html, items, pages
+from delivery import changes, html, items, pages
 from delivery.calls import Call, Renderer, render
 
 API_PREFIX = "/api/v1/deliver/"
@@ -33,6 +33,7 @@ class Endpoint:
 # By the first step of the path, and whether anything follows the site and collection.
 ENDPOINTS = {
     ("page", True): Endpoint(pages.page, _ONE, PAGES, takes_slug=True),
+    ("changes", False): Endpoint(changes.feed, frozenset({"since"}), uncached=True),
     ("pages", False): Endpoint(pages.index, _MANY, PAGES),
     ("items", False): Endpoint(items.listing, _MANY),
     ("items", True): Endpoint(items.item, _ONE, takes_slug=True),

@@ -9,6 +9,8 @@ from caching import consumers
 from caching import tasks as edge_tasks
 from caching.edge import layers
 from cms.tasks import run_schedules
+from cms.webhooks import queueing
+from cms.webhooks.tasks import prune_webhook_logs, send_webhooks
 from media.cleanup import clean_up_media
 
 
@@ -31,6 +33,8 @@ def prune_change_log() -> None:
 def jobs() -> list[Job]:
     return [
         Job(run_schedules, 1),
+        Job(send_webhooks, 1, follows_log=True, consumer=queueing.CONSUMER),
+        Job(prune_webhook_logs, 600),
         Job(prune_change_log, 60),
         *(Job(task, 1, follows_log=True) for task in edge_tasks.followers()),
         Job(edge_tasks.tidy_edge, 60),

@@ -25,5 +25,6 @@ def asset_changed(pairs: Pairs[Asset], **_: Any) -> None:
             continue
         for site, asset in {row.site: row for row in (before, after) if row}.items():
             kind = "media.updated" if asset is after else "media.deleted"
-            event = {"type": kind, "collection": COLLECTION, "id": asset.pk, "slug": asset.key}
+            public = any(row and not row.private for row in (before, after))
+            event = changes.event_of(kind, COLLECTION, public=public, id=asset.pk, slug=asset.key)
             changes.record(site, [tags.item(site, COLLECTION, asset.pk)], events=[event])

@@ -20,12 +20,8 @@ def tombstone_name(site: str, collection: str, slug: str, locale: str = "") -> s
 
 def event(schema: Schema, collection: CollectionSchema, verb: str, row: Any) -> changes.Event:
     noun = "page" if collection.name == PAGES else "item"
-    return {
-        "type": f"{noun}.{verb}",
-        "collection": collection.name,
-        "id": row.pk,
-        "slug": schema.slug(collection, row.data),
-    }
+    slug = schema.slug(collection, row.data)
+    return changes.event_of(f"{noun}.{verb}", collection.name, public=collection.public, id=row.pk, slug=slug)
 
 
 def _addresses(schema: Schema, collection: CollectionSchema, row: LiveItem | None) -> set[Address]:

@@ -8,6 +8,7 @@ import caching.ids
 import cms.models.access
 import cms.models.index
 import cms.models.sites
+import cms.models.webhooks
 
 
 class Migration(migrations.Migration):
@@ -40,6 +41,37 @@ class Migration(migrations.Migration):
             options={
                 "abstract": False,
                 "base_manager_name": "objects",
+            },
+        ),
+        migrations.CreateModel(
+            name="Delivery",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("event_id", models.CharField(max_length=64)),
+                ("type", models.CharField(max_length=40)),
+                ("first_version", models.BigIntegerField()),
+                ("version", models.BigIntegerField()),
+                ("body", models.TextField()),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("awaitingPurge", "Waiting for the CDN"),
+                            ("pending", "Waiting"),
+                            ("delivered", "Delivered"),
+                            ("failed", "Failed"),
+                        ],
+                        default="awaitingPurge",
+                        max_length=13,
+                    ),
+                ),
+                ("failures", models.IntegerField(default=0)),
+                ("last_outcome", models.CharField(blank=True, max_length=300)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("due_at", models.DateTimeField(default=django.utils.timezone.now)),
+            ],
+            options={
+                "verbose_name_plural": "deliveries",
             },
         ),
         migrations.CreateModel(
@@ -85,6 +117,22 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="PublishHook",
+            fields=[
+                ("id", models.CharField(default=caching.ids.new_id, max_length=20, primary_key=True, serialize=False)),
+                ("name", models.CharField(max_length=200)),
+                ("secret", models.CharField(default=cms.models.webhooks.new_secret, max_length=100)),
+                ("former_secret", models.CharField(blank=True, max_length=100)),
+                ("former_expires_at", models.DateTimeField(blank=True, null=True)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("refused_at", models.DateTimeField(blank=True, null=True)),
+                ("refused_because", models.CharField(blank=True, max_length=300)),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
             name="Release",
             fields=[
                 (
@@ -114,6 +162,19 @@ class Migration(migrations.Migration):
                 ("publish_at", models.DateTimeField(blank=True, null=True)),
                 ("unpublish_at", models.DateTimeField(blank=True, null=True)),
                 ("published_at", models.DateTimeField(blank=True, null=True)),
+            ],
+            options={
+                "abstract": False,
+                "base_manager_name": "objects",
+            },
+        ),
+        migrations.CreateModel(
+            name="Role",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("name", models.CharField(max_length=63)),
+                ("permissions", models.JSONField(default=list)),
+                ("manage", models.JSONField(default=list)),
             ],
             options={
                 "abstract": False,
@@ -226,6 +287,29 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="DeliveryAttempt",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("at", models.DateTimeField()),
+                ("milliseconds", models.IntegerField()),
+                ("status", models.IntegerField(help_text="The HTTP status, if the receiver answered.", null=True)),
+                ("outcome", models.CharField(max_length=300)),
+                (
+                    "response",
+                    models.TextField(blank=True, help_text="The start of the answer to an attempt that failed."),
+                ),
+                (
+                    "delivery",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="attempts", to="cms.delivery"
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["pk"],
+            },
+        ),
+        migrations.CreateModel(
             name="IndexKey",
             fields=[
                 (
@@ -269,6 +353,24 @@ class Migration(migrations.Migration):
                 "abstract": False,
                 "base_manager_name": "objects",
             },
+        ),
+        migrations.CreateModel(
+            name="Receipt",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("message_id", models.CharField(max_length=255)),
+                ("at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("status", models.IntegerField(default=200)),
+                ("summary", models.CharField(max_length=500)),
+                ("result", models.JSONField(null=True)),
+                ("repeats", models.IntegerField(default=0)),
+                (
+                    "hook",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="receipts", to="cms.publishhook"
+                    ),
+                ),
+            ],
         ),
         migrations.CreateModel(
             name="ReleaseEntry",
@@ -336,24 +438,19 @@ class Migration(migrations.Migration):
                 ),
             ],
         ),
-        migrations.CreateModel(
-            name="Role",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("name", models.CharField(max_length=63)),
-                ("permissions", models.JSONField(default=list)),
-                ("manage", models.JSONField(default=list)),
-                (
-                    "site",
-                    models.ForeignKey(
-                        db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name="roles", to="cms.site"
-                    ),
-                ),
-            ],
-            options={
-                "abstract": False,
-                "base_manager_name": "objects",
-            },
+        migrations.AddField(
+            model_name="publishhook",
+            name="role",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.RESTRICT, related_name="publish_hooks", to="cms.role"
+            ),
+        ),
+        migrations.AddField(
+            model_name="role",
+            name="site",
+            field=models.ForeignKey(
+                db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name="roles", to="cms.site"
+            ),
         ),
         migrations.AddField(
             model_name="release",
@@ -361,6 +458,11 @@ class Migration(migrations.Migration):
             field=models.ForeignKey(
                 on_delete=django.db.models.deletion.CASCADE, related_name="releases", to="cms.site"
             ),
+        ),
+        migrations.AddField(
+            model_name="publishhook",
+            name="site",
+            field=models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name="+", to="cms.site"),
         ),
         migrations.CreateModel(
             name="Membership",
@@ -512,6 +614,41 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Webhook",
+            fields=[
+                ("id", models.CharField(default=caching.ids.new_id, max_length=20, primary_key=True, serialize=False)),
+                ("name", models.CharField(max_length=200)),
+                ("secret", models.CharField(default=cms.models.webhooks.new_secret, max_length=100)),
+                ("former_secret", models.CharField(blank=True, max_length=100)),
+                ("former_expires_at", models.DateTimeField(blank=True, null=True)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("url", models.CharField(max_length=2000)),
+                ("events", models.JSONField(default=list)),
+                ("collections", models.JSONField(default=list)),
+                ("ever_covered", models.JSONField(default=list)),
+                ("merge_seconds", models.IntegerField(default=0)),
+                ("enabled", models.BooleanField(default=True)),
+                ("disabled_because", models.CharField(blank=True, max_length=300)),
+                ("after_version", models.BigIntegerField(default=0)),
+                ("saved_with_full_rights", models.BooleanField(default=False)),
+                ("resting_until", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "site",
+                    models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name="+", to="cms.site"),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
+        migrations.AddField(
+            model_name="delivery",
+            name="webhook",
+            field=models.ForeignKey(
+                db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name="deliveries", to="cms.webhook"
+            ),
+        ),
+        migrations.CreateModel(
             name="LiveItem",
             fields=[
                 ("data", models.JSONField(default=dict)),
@@ -579,6 +716,12 @@ class Migration(migrations.Migration):
             constraint=models.UniqueConstraint(fields=("collection", "slug", "locale"), name="one_redirect_per_slug"),
         ),
         migrations.AddConstraint(
+            model_name="receipt",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("result__isnull", False)), fields=("hook", "message_id"), name="applied_once"
+            ),
+        ),
+        migrations.AddConstraint(
             model_name="releaseentry",
             constraint=models.UniqueConstraint(fields=("release", "item"), name="once_per_release"),
         ),
@@ -605,6 +748,18 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="auditentry",
             index=models.Index(fields=["site", "-id"], name="audit_by_site"),
+        ),
+        migrations.AddIndex(
+            model_name="delivery",
+            index=models.Index(fields=["webhook", "state", "due_at", "id"], name="delivery_queue"),
+        ),
+        migrations.AddIndex(
+            model_name="delivery",
+            index=models.Index(fields=["webhook", "version"], name="delivery_by_version"),
+        ),
+        migrations.AddConstraint(
+            model_name="delivery",
+            constraint=models.UniqueConstraint(fields=("webhook", "event_id"), name="one_delivery_per_event"),
         ),
         migrations.AddIndex(
             model_name="liveitem",

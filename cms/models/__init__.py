@@ -3,6 +3,7 @@ from cms.models.content import FormerSlug, Item, LiveItem, Revision
 from cms.models.index import IndexKey, SearchText
 from cms.models.releases import Release, ReleaseEntry
 from cms.models.sites import BlockType, Collection, Site
+from cms.models.webhooks import Delivery, DeliveryAttempt, PublishHook, Receipt, Webhook
 
 __all__ = [
     "ApiKey",
@@ -10,12 +11,16 @@ __all__ = [
     "AuditEntry",
     "BlockType",
     "Collection",
+    "Delivery",
+    "DeliveryAttempt",
     "FormerSlug",
     "IndexKey",
     "Invitation",
     "Item",
     "LiveItem",
     "Membership",
+    "PublishHook",
+    "Receipt",
     "Release",
     "ReleaseEntry",
     "Revision",
@@ -23,4 +28,5 @@ __all__ = [
     "SearchText",
     "Site",
     "User",
+    "Webhook",
 ]

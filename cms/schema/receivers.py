@@ -55,7 +55,8 @@ def collection_changed(pairs: Pairs[Collection], **_: Any) -> None:
         for row in filter(None, (before, after)):
             site = row.site_id
             fired = [tags.collection(site, row.name), tags.collections(site)]
-            events = [{"type": "collection.changed", "collection": row.name}] if before and row is before else []
+            public = any(each and each.public for each in (before, after))
+            events = [changes.event_of("collection.changed", row.name, public=public)] if row is before else []
             changes.record(site, fired, events=events, lift=[tombstones.name(site, "collection", row.name)])
         schema = _renew(site)
         if schema and before and after:

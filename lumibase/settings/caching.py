@@ -34,6 +34,7 @@ TRUSTED_PROXIES = environment.networks("LUMIBASE_TRUSTED_PROXIES", "127.0.0.0/8,
 METRICS_TOKEN = environment.text("METRICS_TOKEN")
 # Functions that yield metric families at scrape time, for figures that live in the database or in Redis.
 METRIC_SOURCES = [
+    "cms.webhooks.status.metric_families",
     "caching.tombstones.metric_families",
     "caching.edge.status.metric_families",
 ]

@@ -1,0 +1,1 @@
+"""Webhooks in both directions. docs/webhooks.md describes them."""
