@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 import orjson
 
 from caching import shapes, sql, tags
-from caching.problems import Invalid, NotFound, Problem
+from caching.problems import Invalid, NotFound
 from cms.access.rights import Rights, Rule
 from cms.models.index import DRAFT
 from cms.query import deadline, dialect, filters, scopes, search
@@ -262,8 +262,8 @@ def read(site: str, rights: Rights | None, work: Callable[[Reader], T], **view: 
                     reader.confirm_moment()
             except _SiteMoved:
                 pass
-            except Problem:
-                # A refusal may rest on a schema that is out of date.
+            except Exception:
+                # A refusal, an absence or an error may rest on a schema that is out of date.
                 if catalog.current(site) is schema:
                     raise
             else:

@@ -14,6 +14,8 @@ from tests.support import services
 METRICS_TOKEN = "bench"
 # The limiter and the metrics stay on. The budgets are only raised above what one client can send.
 SETTINGS = {"LUMIBASE_DELIVER_RATE_LIMIT": 10**9, "LUMIBASE_API_RATE_LIMIT": 10**9, "METRICS_TOKEN": METRICS_TOKEN}
+# Servers share cache entries only if they agree on this.
+SETTINGS["LUMIBASE_PUBLIC_URL"] = "http://localhost"
 _UNITS = {"us": 0.001, "ms": 1, "s": 1000}
 
 

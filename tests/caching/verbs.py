@@ -1,0 +1,223 @@
+"""Every way to change a site. A new one belongs here, and in TOUR."""
+
+from contextlib import suppress
+
+from django.db import transaction
+from hypothesis.stateful import rule
+
+from caching.problems import Problem
+from cms.access.actors import Actor
+from cms.actions.sites import create_site
+from cms.models import Collection, FormerSlug, Item, LiveItem, Role, Site
+from tests.caching import machine
+from tests.caching.machine import SLUGS, TITLES, choices, narrow_role
+
+verb = rule(a=choices, b=choices)
+
+
+class Verbs(machine.Site):
+    def _publish(self, collection, n, **values):
+        self.call("PATCH", f"items/{collection}/{self.pick(collection, n)}", {"data": values, "status": "published"})
+
+    @verb
+    def create(self, a, b):
+        values = {"title": TITLES[b % 4], "slug": SLUGS[a % 4], "views": b % 4, "author": self.pick("authors", b)}
+        self.call("POST", "items/articles", {"data": values, "status": "published"})
+
+    @verb
+    def retitle(self, a, b):
+        self._publish("articles", a, title={("en", "fr")[b // 4 % 2]: TITLES[b % 4]})
+
+    @verb
+    def recount(self, a, b):
+        self._publish("articles", a, views=b % 4)
+
+    @verb
+    def rename(self, a, b):
+        self._publish("articles", a, slug=SLUGS[b % 4])
+
+    @verb
+    def reassign(self, a, b):
+        self._publish("articles", a, author=self.pick("authors", b))
+
+    @verb
+    def embed(self, a, b):
+        author = self.pick("authors", b)
+        self._publish(
+            "articles",
+            a,
+            body=f'<a href="item:authors/{author}">by</a>',
+            parts=[{"component": "quote", "data": {"by": author}}],
+        )
+
+    @verb
+    def edit_author(self, a, b):
+        self._publish("authors", a, **({"name": TITLES[b % 4]} if b < 8 else {"slug": f"author-{b}"}))
+
+    @verb
+    def save_draft(self, a, b):
+        self.call("PATCH", self.path(0, a), {"data": {"title": "Only a draft", "views": b}})
+
+    @verb
+    def publish(self, a, b):
+        self.call("POST", f"{self.path(a, b)}/publish")
+
+    @verb
+    def unpublish(self, a, b):
+        self.call("POST", f"{self.path(a, b)}/unpublish")
+
+    @verb
+    def delete(self, a, b):
+        self.call("DELETE", f"{self.path(a, b)}?confirm=true")
+
+    @verb
+    def restore(self, a, b):
+        self.call("POST", f"{self.path(a, b)}/restore")
+        self.publish(a, b)
+
+    @verb
+    def revert(self, a, b):
+        self.call("POST", f"{self.path(a, b)}/revert/1")
+        self.publish(a, b)
+
+    @verb
+    def bulk(self, a, b):
+        entries = [
+            {"id": self.pick("articles", a + n), "data": {"views": (b + n) % 4}, "status": "published"} for n in (0, 1)
+        ]
+        self.call(
+            "POST", "items/articles/bulk?confirm=true", {"op": "delete" if b == 11 else "update", "items": entries}
+        )
+
+    @verb
+    def write_page(self, a, b):
+        source = {"collection": ("articles", "authors", "extras")[b % 3], "fields": "*.*"}
+        sections = [
+            {"component": "quote", "data": {"by": self.pick("authors", b)}},
+            {"component": "List", "source": source},
+        ]
+        body = {
+            "slug": SLUGS[a % 2],
+            "title": TITLES[b % 4],
+            "layoutConfig": {"sections": sections},
+            "status": "published",
+        }
+        self.call(*(("POST", "pages") if a > 5 else ("PATCH", self.path(2, b))), body)
+
+    @verb
+    def schedule(self, a, b):
+        moment = self.soon()
+        body = (
+            {"publishAt": moment.isoformat(), "data": {"views": b % 4}}
+            if b % 2
+            else {"unpublishAt": moment.isoformat()}
+        )
+        self.call("PATCH", self.path(0, a), body)
+        self.wait_for(moment)
+
+    @verb
+    def set_visibility(self, a, b):
+        self.call("PATCH", f"collections/{('authors', 'articles')[a % 2]}", {"public": b % 3 > 0})
+
+    @verb
+    def add_or_drop_collection(self, a, b):
+        if (
+            self.call("POST", "collections", {"name": "extras", "public": True, "urlPattern": "/x/{id}"}).status_code
+            == 201
+        ):
+            self.call("POST", "items/extras", {"status": "published"})
+        else:
+            self.call("DELETE", "collections/extras?confirm=true")
+
+    @verb
+    def change_fields(self, a, b):
+        slug = {"name": "slug", "type": "slug"}
+        extra = [{"name": "extra", "type": "string"}] if b % 2 else []
+        self.call(
+            "PATCH", "collections/authors?confirm=true", {"fields": [{"name": "name", "type": "string"}, slug, *extra]}
+        )
+
+    @verb
+    def change_block_type(self, a, b):
+        fields = [{"name": "by", "type": "relation", "collection": "authors"}, {"name": f"note{b % 2}", "type": "text"}]
+        self.call("PATCH", "block-types/quote?confirm=true", {"fields": fields})
+
+    @verb
+    def change_site(self, a, b):
+        locales = [{"code": code} for code in (("en", "fr"), ("en",), ("fr", "en"))[b % 3]]
+        self.call("PATCH", "site?confirm=true", {"frontendUrl": f"https://site{a % 2}.example", "locales": locales})
+
+    @verb
+    def change_role(self, a, b):
+        self.call("PATCH", "roles/narrow", {"permissions": narrow_role(a % 3, ["slug", "title"] if b % 2 else None)})
+
+    @verb
+    def add_or_drop_other_site(self, a, b):
+        if not Site.objects.filter(pk="other").delete()[0]:
+            Collection.objects.create(site=create_site(Actor.system("other")), name="extras", public=True)
+
+    def _live(self, n):
+        return LiveItem.objects.filter(pk=self.pick("articles", n))
+
+    @verb
+    def orm_save(self, a, b):
+        for stale in self._live(a):
+            self.recount(a, b + 1)
+            stale.data["views"] = b % 4
+            stale.save(update_fields=["data"])
+
+    @verb
+    def orm_update(self, a, b):
+        with suppress(Problem):
+            self._live(a).update(data={"slug": SLUGS[b % 4], "views": b % 4})
+
+    @verb
+    def orm_bulk_update(self, a, b):
+        rows = list(LiveItem.objects.filter(collection__name="articles"))
+        for n, row in enumerate(rows):
+            row.data["views"] = (a + n * b) % 4
+        LiveItem.objects.bulk_update(rows, ["data"])
+
+    @verb
+    def orm_bulk_create(self, a, b):
+        collection = Collection.objects.get(name="articles")
+        with suppress(Problem), transaction.atomic():
+            [item] = Item.objects.bulk_create(
+                [Item(collection=collection, data={"views": b % 4, "slug": SLUGS[a % 4]})]
+            )
+            LiveItem.objects.bulk_create([LiveItem(item=item, collection=collection, data=item.data)])
+
+    @verb
+    def orm_cascade(self, a, b):
+        Item.objects.filter(pk=self.pick(("articles", "authors")[a % 2], b)).delete()
+
+    @verb
+    def orm_rolled_back(self, a, b):
+        with transaction.atomic():
+            for row in self._live(a):
+                with suppress(ZeroDivisionError), transaction.atomic():
+                    self._live(a).delete()
+                    raise ZeroDivisionError
+                self._live(a).update(data=row.data | {"views": b % 4})
+
+    @verb
+    def orm_settings(self, a, b):
+        Collection.objects.filter(name="authors").update(public=a % 3 > 0)
+        Role.objects.filter(name="narrow").update(permissions=narrow_role(b % 3))
+
+    @verb
+    def orm_drop_redirects(self, a, b):
+        FormerSlug.objects.all().delete()
+
+
+# A walk through every verb, in which each tag rule is at some point the only thing that keeps a response fresh.
+TOUR = """
+    save_draft 0 0, retitle 1 2, retitle 0 5, recount 0 3, recount 1 0, edit_author 1 2, edit_author 2 3, embed 0 2,
+    edit_author 2 9, unpublish 1 1, publish 1 1, reassign 1 0, rename 2 3, unpublish 0 2, publish 0 2, rename 2 2,
+    orm_drop_redirects 0 0, create 3 2, delete 0 3, restore 0 3, revert 0 1, bulk 0 2, write_page 7 1, write_page 0 0,
+    schedule 1 3, schedule 2 0, publish 0 2, set_visibility 0 0, set_visibility 0 1, add_or_drop_collection 0 0,
+    add_or_drop_collection 0 0, change_fields 0 1, change_block_type 0 0, change_role 0 1, change_site 0 0,
+    add_or_drop_other_site 0 0, add_or_drop_other_site 0 0, orm_save 0 0, orm_update 1 1, orm_bulk_update 1 1,
+    orm_cascade 0 3, orm_bulk_create 3 3, orm_rolled_back 0 3, orm_settings 0 2, orm_cascade 1 0, change_site 1 1,
+    add_or_drop_other_site 0 0
+"""
