@@ -63,6 +63,10 @@ class Origin:
     run_due: Callable[[str], None]
     # Changes whenever the code or a setting may change the output.
     fingerprint: Callable[[], str]
+    # Takes a site, and gives the slug and locale of each public page.
+    published_pages: Callable[[str], list[tuple[str, str]]]
+    # Takes a site, a slug and a locale.
+    page_route: Callable[[str, str, str], Route]
     # Hears the site, URL and header tags of each response that a CDN may now store.
     on_public_render: Callable[[str, str, list[str]], None] | None = None
 

@@ -8,12 +8,24 @@ from celery import shared_task
 from django.db.models import Max
 
 from caching.edge import layers, rounds
+from caching.edge.cloudflare import Cloudflare
+from caching.edge.mirror import Mirror
 from caching.edge.purging import Purging
 from caching.edge.varnish import Varnish
 from caching.models import EdgeAttempt, EdgeUrl, SecondPurge
 
 _HISTORY_ROWS = 5000
 _ABANDONED_SECONDS = 7 * 86400
+
+
+@shared_task
+def mirror_pages() -> None:
+    rounds.drain(Mirror())
+
+
+@shared_task
+def purge_cloudflare() -> None:
+    rounds.drain(Purging(layers.CLOUDFLARE, Cloudflare, layers.KV if layers.KV in layers.configured() else None))
 
 
 @shared_task
@@ -33,5 +45,5 @@ def tidy_edge() -> None:
 
 def followers() -> list[Any]:
     """The tasks that follow the change log for the configured layers."""
-    tasks = {"varnish": purge_varnish}
+    tasks = {"kv": mirror_pages, "cloudflare": purge_cloudflare, "varnish": purge_varnish}
     return [task for kind, task in tasks.items() if any(layer.kind == kind for layer in layers.configured())]

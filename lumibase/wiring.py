@@ -7,10 +7,11 @@ from pathlib import Path
 from django.apps import apps
 from django.conf import settings
 
+from caching.edge import url_index
 from caching.origin import Origin
 from cms.access.bundles import compile_bundle
 from cms.actions.schedules import run_due
-from delivery import routes
+from delivery import mirroring, routes
 
 # Settings that show in cached responses.
 OUTPUT_SETTINGS = ["PUBLIC_URL"]
@@ -31,4 +32,13 @@ def fingerprint() -> str:
     return digest.hexdigest()
 
 
-ORIGIN = Origin(routes.PREFIXES, routes.route, compile_bundle, run_due, fingerprint)
+ORIGIN = Origin(
+    routes.PREFIXES,
+    routes.route,
+    compile_bundle,
+    run_due,
+    fingerprint,
+    mirroring.published_pages,
+    mirroring.page_route,
+    on_public_render=url_index.remember,
+)

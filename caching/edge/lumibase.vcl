@@ -40,9 +40,11 @@ sub vcl_recv {
     if (req.http.Authorization || req.url ~ "[?&]preview(=|&|$)") {
         return (pass);
     }
-    if (req.url ~ "^/api/v1/media/" && req.http.Cookie ~ "sessionid=") {
+    # Only pinned media can be stored. Passing the rest lets their Range headers through.
+    if (req.url ~ "^/api/v1/media/" && req.url !~ "[?&]v=") {
         return (pass);
     }
+    # Nothing on these paths reads a cookie.
     unset req.http.Cookie;
     return (hash);
 }

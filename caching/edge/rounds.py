@@ -37,10 +37,14 @@ def drain(*works: Work) -> None:
         pass
 
 
+def lease_name(layer: Layer) -> str:
+    return f"edge:{layer.name}"
+
+
 def _try_round(work: Work) -> bool:
     if not work.is_pending() or _rest_left(health_of(work.layer)) > _LONGEST_SLEEP:
         return False
-    with consumers.lease(f"edge:{work.layer.name}") as renew:
+    with consumers.lease(lease_name(work.layer)) as renew:
         if renew is None:
             return False
         health = EdgeHealth.objects.get_or_create(layer=work.layer.name)[0]

@@ -21,6 +21,10 @@ _OVERHEAD = 2500
 _TAG_OVERHEAD = 150
 
 
+def etag_of(body: bytes) -> str:
+    return f'"{sha256(body).hexdigest()[:32]}"'
+
+
 @dataclass(slots=True, eq=False)
 class Entry:
     status: int
@@ -45,7 +49,7 @@ class Entry:
             rendered.status,
             rendered.content_type,
             rendered.headers,
-            f'"{sha256(rendered.body).hexdigest()[:32]}"',
+            etag_of(rendered.body),
             tags,
             vocabulary.for_header(route.site, rendered.tags) if public else "",
             position,

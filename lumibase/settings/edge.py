@@ -31,6 +31,8 @@ if (_PURGE or _KV or VARNISH_URLS) and not environment.text("LUMIBASE_PUBLIC_URL
 EDGE_REFILL_SECONDS = 5
 # Cloudflare blocks all of a user's calls after 1,200 in five minutes. Purge and KV each keep under half of that.
 CF_SECONDS_PER_CALL = 0.6
+# KV takes one write a second to each key.
+KV_SECONDS_PER_KEY = 1.1
 # A write takes about 60 s to reach every location, and the Worker keeps what it read for 30 s.
 KV_SPREAD_SECONDS = 90
 # How long a purge waits for the KV mirror to go first.

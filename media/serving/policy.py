@@ -8,7 +8,8 @@ from caching import tags
 from media.keys import COLLECTION
 from media.models import Asset
 
-IMMUTABLE = "max-age=31536000, immutable"
+YEAR = 365 * 86400
+IMMUTABLE = f"max-age={YEAR}, immutable"
 REVALIDATE = "max-age=0, must-revalidate"
 _SANDBOX = "sandbox; default-src 'none'; style-src 'unsafe-inline'; img-src data:; font-src data:"
 # Browsers' own viewers for these fail in a sandbox. None of them runs script on our origin.

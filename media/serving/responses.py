@@ -13,6 +13,7 @@ from django.http import HttpRequest, HttpResponse, HttpResponseNotModified, Http
 from django.http.response import HttpResponseBase
 from django.utils.http import parse_etags
 
+from caching.edge import url_index
 from caching.problems import Invalid, NotFound
 from media import renditions, resizers
 from media.images import engine, facts, transform
@@ -143,4 +144,7 @@ def for_asset(request: HttpRequest, asset: Asset, address: str = "") -> HttpResp
     except FileNotFoundError:
         logger.error("The file %s of the asset %s is missing from storage.", asset.file, asset.pk)
         raise NotFound from None
-    return _with(response, policy.caching(asset, query.get("v"), bool(query.get("site"))))  # type: ignore[arg-type]
+    headers = policy.caching(asset, query.get("v"), bool(query.get("site")))  # type: ignore[arg-type]
+    if headers["Cache-Control"] == f"public, {policy.IMMUTABLE}":
+        url_index.remember(asset.site, request.get_full_path(), policy.cache_tags(asset), policy.YEAR)
+    return _with(response, headers)
