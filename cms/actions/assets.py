@@ -1,6 +1,6 @@
 """Uploading, editing and deleting assets."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from django.db import IntegrityError
@@ -18,6 +18,8 @@ from cms.schema.fields import MEDIA
 from cms.validation import Strict, validated
 from media import intake, keys
 from media.models import Asset
+
+Check = Callable[[Asset], bool]
 
 
 class Point(Strict):
@@ -55,8 +57,8 @@ def _locked(actor: Actor, action: str, asset_id: str) -> Asset:
     return asset
 
 
-def _admit_upload(actor: Actor, existing: Asset | None, details: dict[str, Any], overwrite: bool) -> str:
-    if existing and not overwrite:
+def _admit_upload(actor: Actor, existing: Asset | None, details: dict[str, Any], may_replace: Check) -> str:
+    if existing and not may_replace(existing):
         raise Conflict(f"The file {existing.key} exists already.", "key")
     action = "update" if existing else "create"
     changed = [name for name, value in details.items() if name != "private" or value != (existing or Asset()).private]
@@ -78,7 +80,7 @@ def _save(actor: Actor, action: str, asset: Asset, columns: dict[str, Any], verb
 
 
 def put(
-    actor: Actor, key: str, columns: dict[str, Any], details: dict[str, Any], overwrite: bool = True, new_id: str = ""
+    actor: Actor, key: str, columns: dict[str, Any], details: dict[str, Any], may_replace: Check, new_id: str = ""
 ) -> Asset:
     """Points a checked key at a file that is in storage already."""
 
@@ -86,7 +88,7 @@ def put(
         with changes.transaction():
             catalog.for_writing(actor.site)
             existing = Asset.objects.select_for_update().filter(site=actor.site, key=key).first()
-            action = _admit_upload(actor, existing, details, overwrite)
+            action = _admit_upload(actor, existing, details, may_replace)
             asset = existing or Asset(
                 site=actor.site, key=key, created_by=actor.id, **({"id": new_id} if new_id else {})
             )
@@ -115,9 +117,9 @@ def upload(
     `stream` needs only `read(size)`. It is read before the transaction begins, so do not call this inside one.
     """
     key, details = keys.checked(key), validated(Details, details or {})
-    _admit_upload(actor, Asset.objects.filter(site=actor.site, key=key).first(), details, overwrite)
+    _admit_upload(actor, Asset.objects.filter(site=actor.site, key=key).first(), details, lambda _: overwrite)
     received = intake.receive(actor.site, key, stream, content_type, size)
-    return put(actor, key, received.columns(), details, overwrite, new_id)
+    return put(actor, key, received.columns(), details, lambda _: overwrite, new_id)
 
 
 def update(actor: Actor, asset_id: str, given: Any) -> Asset:

@@ -8,7 +8,7 @@ from lumibase.settings.database import DATA_DIR
 _BUCKET_OPTIONS = {"endpoint": "endpoint_url", "region": "region_name", "addressing": "addressing_style"}
 
 
-def _bucket(url: str) -> dict[str, str]:
+def bucket_options(url: str) -> dict[str, str]:
     if not url:
         return {}
     parts = urlsplit(url)
@@ -28,7 +28,9 @@ def _bucket(url: str) -> dict[str, str]:
 
 UPLOAD_DIR = DATA_DIR / "uploads"
 MEDIA_BUCKET = environment.parsed(
-    "LUMIBASE_STORAGE_URL", _bucket, "a URL such as s3://KEY:SECRET@bucket/prefix?endpoint=https://host&region=auto"
+    "LUMIBASE_STORAGE_URL",
+    bucket_options,
+    "a URL such as s3://KEY:SECRET@bucket/prefix?endpoint=https://host&region=auto",
 )
 MEDIA_MAX_BYTES = environment.number("LUMIBASE_MEDIA_MAX_MB", 5120, minimum=1) << 20
 MEDIA_MAX_PIXELS = environment.number("LUMIBASE_MEDIA_MAX_MEGAPIXELS", 250, minimum=1) * 1_000_000
