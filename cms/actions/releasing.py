@@ -16,7 +16,7 @@ from cms.content import history
 from cms.content.rows import same
 from cms.models import Release, ReleaseEntry
 from cms.releases import checks
-from cms.releases.members import Member, by_collection, members_of, stored_release
+from cms.releases.members import Member, by_collection, members_of, split_path, stored_release
 from cms.schema import catalog
 
 logger = logging.getLogger(__name__)
@@ -226,7 +226,7 @@ def _fail(actor: Actor, release: Release, errors: list[dict[str, Any]] | None) -
     entries = {entry.item_id: entry for entry in release.entries.all()}
     release.entries.update(data=None, revision=None, previous=None)
     for error in errors or ():
-        _, item_id, path, *_ = [*error.get("path", "").split(".", 2), "", ""]
+        item_id, path = split_path(error.get("path", ""))
         if entry := entries.get(item_id):
             entry.failure.append(
                 {"code": error["code"], "message": error["message"]} | ({"path": path} if path else {})

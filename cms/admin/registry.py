@@ -8,6 +8,7 @@ MODULES = [
     "cms.admin.home",
     "cms.admin.entries",
     "cms.admin.profile",
+    "cms.admin.releases",
     "cms.admin.modelling.types",
     "cms.admin.modelling.sites",
     "cms.admin.media_json",

@@ -151,7 +151,7 @@ class Migration(migrations.Migration):
                             ("published", "Published"),
                             ("failed", "Failed"),
                             ("unpublished", "Unpublished"),
-                            ("rolledBack", "Rolled Back"),
+                            ("rolledBack", "Rolled back"),
                         ],
                         default="draft",
                         max_length=11,

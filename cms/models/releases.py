@@ -18,7 +18,7 @@ class Release(TrackedModel):
         PUBLISHED = "published"
         FAILED = "failed"
         UNPUBLISHED = "unpublished"
-        ROLLED_BACK = "rolledBack"
+        ROLLED_BACK = "rolledBack", "Rolled back"
 
     id = ByteOrderedField(primary_key=True, max_length=20, default=new_id)
     site = models.ForeignKey(Site, models.CASCADE, related_name="releases")

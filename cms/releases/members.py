@@ -71,6 +71,12 @@ def targets_of(actor: Actor, releases: Sequence[Release]) -> dict[str, list[Targ
     return listed
 
 
+def split_path(path: str) -> tuple[str, str]:
+    """The item's id and the path inside it, from the path of an error that starts with `Member.path`."""
+    _, item_id, inside, *_ = [*path.split(".", 2), "", ""]
+    return item_id, inside
+
+
 @dataclass(slots=True)
 class Member:
     """An entry, with its item as it is now."""

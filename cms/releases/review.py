@@ -20,9 +20,19 @@ class Line:
     revision: int
     is_live: bool
     unchanged: bool
+    binned: bool
+    publishable: bool
     # Before going live: the draft was edited after it was scheduled. After: a rollback would undo a later change.
     moved_on: bool
     errors: list[dict[str, Any]]
+
+    def worded(self, message: str, path: str) -> str:
+        field = self.collection.fields.get(path.partition(".")[0])
+        return f"{field.title}: {message}" if field else message
+
+    @property
+    def problems(self) -> list[str]:
+        return [self.worded(error["message"], error.get("path", "")) for error in self.errors]
 
 
 def _line(release: Release, member: Member, errors: list[dict[str, Any]]) -> Line:
@@ -34,6 +44,8 @@ def _line(release: Release, member: Member, errors: list[dict[str, Any]]) -> Lin
         member.entry.revision or item.revision,
         is_live=member.live is not None,
         unchanged=same(member.live, member.data),
+        binned=member.binned,
+        publishable=member.publishable,
         moved_on=not same(member.data, item.data) if scheduled else member.moved_on(release),
         errors=errors,
     )
