@@ -43,7 +43,6 @@ def _conclude(actor: Actor, verb: str, release: Release, status: str) -> None:
         release.failure = ""
     release.save()
     log(actor, verb, release)
-    changes.record(actor.site, events=[{"type": f"release.{status}", "id": release.pk, "name": release.name}])
 
 
 def _store(members: Sequence[Member]) -> None:

@@ -44,7 +44,7 @@ def carry_out(actor: Actor, schema: Schema, order: dict[str, Any]) -> dict[str, 
     """Gives what it acted on. The caller provides the transaction."""
     publishing = order["action"] == "publish"
     if "release" in order:
-        (releasing.publish_release if publishing else releasing.unpublish_release)(actor, order["release"])
+        (releasing.publish if publishing else releasing.unpublish)(actor, order["release"])
         return {"release": order["release"]}
     name = order.get("collection", PAGES)
     actor.rights.require(name, "publish")

@@ -23,11 +23,8 @@ def test_items_and_pages_go_live_in_one_version(blog):
 
     assert Change.objects.count() == versions + 1
     assert titles(blog) == ["New", "Rewritten"] and blog.visitor.deliver("page", "launch").status_code == 200
-    assert (events(new), events(page), events(release)) == (
-        ["item.published"],
-        ["page.published"],
-        ["release.published"],
-    )
+    assert (events(new), events(page)) == (["item.published"], ["page.published"])
+    assert "Launch" not in blog.visitor.deliver("changes").text
 
 
 def test_publishing_again_does_not_send_out_newer_drafts(blog):

@@ -178,7 +178,7 @@ class TestScheduledRelease:
         failed = data(blog.get(self.path))
         assert (failed["status"], failed["publishAt"], failed["problems"]) == ("failed", None, warned)
         assert [problem["path"] for problem in warned] == [f"articles.{self.second}.slug"]
-        assert events(self.id) == ["release.failed"] and SiteVersion.objects.get().due == 0
+        assert events(self.first) == [] and SiteVersion.objects.get().due == 0
         assert data(blog.post(f"{self.path}/publish"))["failure"] is None
         assert titles(blog) == ["a", "b"]
 

@@ -75,7 +75,7 @@ def test_readers_see_all_of_the_old_or_all_of_the_new(mode, request):
 def test_a_schedule_that_many_notice_at_once_runs_once(blog, clock):
     alone, released = blog.draft("articles", title="Alone"), blog.draft("articles", title="Released")
     data(blog.patch(f"items/articles/{alone}", {"publishAt": clock.after(5)}))
-    release = release_of(blog, released, publishAt=clock.after(10))
+    release_of(blog, released, publishAt=clock.after(10))
     clock.advance(11)
     together(*[lambda: schedules.run_due("demo")] * 4)
-    assert events(alone) == events(released) == ["item.published"] and events(release) == ["release.published"]
+    assert events(alone) == events(released) == ["item.published"]
