@@ -14,7 +14,7 @@ from prometheus_client.multiprocess import MultiProcessCollector
 logger = logging.getLogger(__name__)
 
 _OPERATIONS = Counter("lumibase_cache_operations", "Cache operations by layer.", ["op", "backend", "result"])
-_RESPONSES = Counter("lumibase_delivery_responses", "Delivery responses, hits included.", ["status"])
+_ERRORS = Counter("lumibase_delivery_errors", "Delivery responses with a status of 400 or more.", ["status"])
 NEGATIVE_HITS = Counter("lumibase_cache_negative_hits", "Requests answered by a tombstone.")
 NEGATIVE_WRITES = Counter("lumibase_cache_negative_writes", "Tombstones written.")
 
@@ -25,8 +25,8 @@ def operation(op: str, backend: str, result: str) -> Counter:
 
 
 @cache
-def response(status: int) -> Counter:
-    return _RESPONSES.labels(status)
+def error(status: int) -> Counter:
+    return _ERRORS.labels(status)
 
 
 def families() -> Iterator[Metric]:

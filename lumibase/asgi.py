@@ -4,6 +4,7 @@ Django's own ASGI handler would open a thread and a database connection for each
 """
 
 import re
+import gc
 from typing import Any
 
 from a2wsgi import WSGIMiddleware
@@ -39,3 +40,6 @@ async def _dispatch(scope: Any, receive: Any, send: Any) -> None:
 
 application = DeliveryCacheASGI(_dispatch)
 connections.close_all()
+# What start-up made lives for good, so the collector need not go through it again and again.
+gc.freeze()
+gc.set_threshold(10_000)

@@ -1,6 +1,7 @@
 """Admits a request: the current pointer, the caller's bundle, and the rate limit that applies to them."""
 
 import time
+from collections.abc import Awaitable
 from functools import lru_cache
 from hashlib import sha256
 
@@ -71,8 +72,8 @@ async def _spend(runtime: Runtime, budget: str, limit: int) -> None:
         raise RateLimited(wait)
 
 
-async def admit_visitor(runtime: Runtime, site: str, address: str) -> Pointer:
-    return await current_pointer(runtime, site, *_address_budget(address))
+def admit_visitor(runtime: Runtime, site: str, address: str) -> Awaitable[Pointer]:
+    return current_pointer(runtime, site, *_address_budget(address))
 
 
 async def count_visitor(runtime: Runtime, address: str) -> None:

@@ -23,7 +23,7 @@ def require_site_shape(header: str) -> None:
         raise Invalid("X-Lumi-Site must be a site id, such as demo.", code="TENANT_INVALID")
 
 
-@lru_cache(4096)
+@lru_cache(2048)
 def _remembered_route(path: str, query: bytes) -> Route:
     return origin().route(path, query.decode(errors="replace"))
 
@@ -55,7 +55,8 @@ async def answer(
     except Exception:
         logger.exception("Delivering %s failed.", path)
         reply = replies.SERVER_ERROR
-    metrics.response(reply[0]).inc()
+    if reply[0] >= 400:
+        metrics.error(reply[0]).inc()
     return (reply[0], reply[1], b"") if method == "HEAD" else reply
 
 

@@ -54,7 +54,8 @@ class Entry:
             vocabulary.for_header(route.site, rendered.tags) if public else "",
             position,
             time.time() + (lifetime or settings.CACHE_SOFT_TTL),
-            rendered.body,
+            # A copy of just the right size: serialisers leave spare room, which would go uncounted.
+            bytes(memoryview(rendered.body)),
             secrets.token_bytes(STAMP_BYTES),
         )
 

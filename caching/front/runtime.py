@@ -6,6 +6,7 @@ blocks in place, so the coroutines never suspend.
 
 import asyncio
 import time
+from collections import deque
 from collections.abc import Awaitable, Callable, Coroutine, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, Protocol, TypeVar
@@ -21,6 +22,8 @@ BatchJob = Callable[["Runtime", list[Any]], Awaitable[Sequence[Any]]]
 
 RENDER_THREADS = 3
 MAX_WAITING_RENDERS = 256
+_HAND_BACK_SECONDS_PER_QUEUED = 0.0005
+_MAX_HAND_BACK_SECONDS = 0.01
 _LOOK_UP_THREADS = 2
 _LOOK_UP_TIMEOUT = 3.0
 
@@ -92,6 +95,16 @@ class Blocking:
 BLOCKING = Blocking()
 
 
+def _resolve(future: asyncio.Future[Any], result: Any, error: Exception | None) -> None:
+    if future.done():
+        # Its caller hung up.
+        return
+    if error is None:
+        future.set_result(result)
+    else:
+        future.set_exception(error)
+
+
 class EventLoop:
     def __init__(self) -> None:
         self._loop = asyncio.get_running_loop()
@@ -99,6 +112,8 @@ class EventLoop:
         self._look_ups = ThreadPoolExecutor(_LOOK_UP_THREADS, "look-up")
         self._renders = ThreadPoolExecutor(RENDER_THREADS, "render")
         self._waiting_renders = 0
+        self._rendered: deque[tuple[asyncio.Future[Any], Any, Exception | None]] = deque()
+        self._handing_back = False
         self._database = Breaker("The database", pause=0.5)
         self._queues: dict[BatchJob, list[tuple[Any, asyncio.Future[Any]]]] = {}
         self._tasks: set[asyncio.Task[Any]] = set()
@@ -118,12 +133,10 @@ class EventLoop:
                 results = await job(self, [item for item, _ in batch])
             except Exception as error:
                 for _, future in batch:
-                    if not future.done():
-                        future.set_exception(error)
+                    _resolve(future, None, error)
             else:
                 for (_, future), result in zip(batch, results, strict=True):
-                    if not future.done():
-                        future.set_result(result)
+                    _resolve(future, result, None)
         del self._queues[job]
 
     async def look_up(self, read: Callable[..., T], *args: Any) -> T:
@@ -142,10 +155,30 @@ class EventLoop:
         if self._waiting_renders >= MAX_WAITING_RENDERS:
             raise Unavailable("The server is overloaded. Try again shortly.")
         self._waiting_renders += 1
+        future: asyncio.Future[T] = self._loop.create_future()
+        self._renders.submit(self._render_on_thread, future, work, args)
+        return await future
+
+    def _render_on_thread(self, future: asyncio.Future[Any], work: Callable[..., Any], args: tuple[Any, ...]) -> None:
         try:
-            return await self._loop.run_in_executor(self._renders, sql.reconnecting, work, *args)
-        finally:
+            self._rendered.append((future, sql.reconnecting(work, *args), None))
+        except Exception as error:
+            self._rendered.append((future, None, error))
+        if not self._handing_back:
+            self._handing_back = True
+            # While renders queue, their results go back in groups, which then share their trips to Redis.
+            queued = self._waiting_renders - RENDER_THREADS
+            delay = min(queued * _HAND_BACK_SECONDS_PER_QUEUED, _MAX_HAND_BACK_SECONDS)
+            if delay > 0:
+                self._loop.call_soon_threadsafe(self._loop.call_later, delay, self._hand_back)
+            else:
+                self._loop.call_soon_threadsafe(self._hand_back)
+
+    def _hand_back(self) -> None:
+        self._handing_back = False
+        while self._rendered:
             self._waiting_renders -= 1
+            _resolve(*self._rendered.popleft())
 
     async def sleep(self, seconds: float) -> None:
         await asyncio.sleep(seconds)

@@ -30,6 +30,9 @@ class Rule:
         return fields and self.filter in (None, other.filter)
 
 
+UNLIMITED = Rule()
+
+
 def _resolved(value: Any, identity: str) -> Any:
     if isinstance(value, dict):
         return {key: _resolved(inner, identity) for key, inner in value.items()}
@@ -84,7 +87,7 @@ class Rights:
     def rule(self, collection: str, action: str) -> Rule | None:
         for name in (collection, EVERY_COLLECTION):
             if (options := self.permissions.get(name, {}).get(action)) is not None:
-                return Rule(**options)
+                return Rule(**options) if options else UNLIMITED
         return None
 
     def require(self, collection: str, action: str) -> Rule:

@@ -9,7 +9,7 @@ import orjson
 
 from caching import shapes, sql, tags
 from caching.problems import Invalid, NotFound
-from cms.access.rights import Rights, Rule
+from cms.access.rights import UNLIMITED, Rights
 from cms.models.index import DRAFT
 from cms.query import deadline, dialect, filters, scopes, search
 from cms.query.ordering import Ordering
@@ -90,7 +90,7 @@ class Reader(View):
         narrower = {tags.field(site, collection.name, name) for name in (field.name, "createdAt")} - self.tags
         found = self._find(collection, Query({field.name: {"_eq": slug}}, limit=1, selection=selection))
         # The tag of this one value says all that those would, unless a row rule reads the fields too.
-        if field.unique and self.rights.rule(collection.name, "read") == Rule():
+        if field.unique and self.rights.rule(collection.name, "read") is UNLIMITED:
             self.tags -= narrower
         self.tags.add(tags.value(site, collection.name, slug))
         return next(iter(found.rows), None)

@@ -60,7 +60,7 @@ class Shaper:
         """The items are complete once finish() has run."""
         self.check(collection, selection)
         self.reader.tags.update(tags.item(self.reader.schema.site, collection.name, row.id) for row in rows)
-        return [self._item(collection, row, selection) for row in rows]
+        return self._items(collection, rows, selection)
 
     def finish(self) -> None:
         while self._steps:
@@ -95,32 +95,38 @@ class Shaper:
             self._plans[key] = (selection, (fields, times))
         return self._plans[key][1]
 
-    def _item(self, collection: CollectionSchema, row: Row, selection: Selection) -> Shaped:
+    def _items(self, collection: CollectionSchema, rows: list[Row], selection: Selection) -> list[Shaped]:
         fields, times = self._plan(collection, selection)
-        shaped = self._fields({"id": row.id}, fields, row.data)
+        items: list[Shaped] = [{"id": row.id} for row in rows]
+        self._fill(items, [row.data for row in rows], fields)
         for name, position in times:
-            shaped[name] = row[position]
-        return shaped
+            for item, row in zip(items, rows, strict=True):
+                item[name] = row[position]
+        return items
 
-    def _fields(self, shaped: Shaped, fields: list[tuple[Field, Selection]], data: dict[str, Any]) -> Shaped:
-        reader = self.reader
+    def _fill(self, items: list[Shaped], stored: list[dict[str, Any]], fields: list[tuple[Field, Selection]]) -> None:
+        """Field by field, so that what a field needs is decided once for all the items."""
+        reader, pairs = self.reader, list(zip(items, stored, strict=True))
         for field, inner in fields:
             name = field.name
-            value = shaped[name] = (
-                reader.schema.value(field, data, reader.locale) if field.localized else data.get(name)
-            )
-            if value is None:
-                if field.many or field.type == "blocks":
-                    shaped[name] = []
-            elif field.type in HOLDS_REFERENCES:
-                if field.type in NESTED_TYPES:
-                    blocks = [self.block(block, inner) for block in blocks_in(field, value)]
-                    shaped[name] = blocks if field.type == "blocks" else {"sections": blocks}
-                elif field.type == "richtext":
-                    self._resolve_links(shaped, name)
-                elif inner or field.type == "media":
-                    self._expand(shaped, field, inner)
-        return shaped
+            for item, data in pairs:
+                item[name] = reader.schema.value(field, data, reader.locale) if field.localized else data.get(name)
+            if field.type in HOLDS_REFERENCES:
+                self._follow([item for item in items if item[name] is not None], field, inner)
+            if field.many or field.type == "blocks":
+                for item in items:
+                    item[name] = item[name] or []
+
+    def _follow(self, items: list[Shaped], field: Field, selection: Selection) -> None:
+        if field.type in NESTED_TYPES:
+            for item in items:
+                blocks = [self.block(block, selection) for block in blocks_in(field, item[field.name])]
+                item[field.name] = blocks if field.type == "blocks" else {"sections": blocks}
+        elif field.type == "richtext":
+            for item in items:
+                self._resolve_links(item, field.name)
+        elif items and (selection or field.type == "media"):
+            self._expand(items, field, selection)
 
     def block(self, block: dict[str, Any], selection: Selection) -> Shaped:
         """A block has all its fields. The selection only says which relations to expand: `*` expands each."""
@@ -130,7 +136,8 @@ class Shaper:
             fields = [
                 (field, _combined(selection.get(name, _NOTHING), everything)) for name, field in kind.fields.items()
             ]
-            data = self._fields({}, fields, data)
+            data = {}
+            self._fill([data], [block["data"]], fields)
         return {"id": block["id"], "component": block["component"], "data": data}
 
     def _want(self, references: list[richtext.Reference], step: Callable[[], None]) -> None:
@@ -141,19 +148,18 @@ class Shaper:
             self._wanted[name].add(target_id)
         self._steps.append(step)
 
-    def _expand(self, shaped: Shaped, field: Field, selection: Selection) -> None:
-        ids, target = shaped[field.name] if field.many else [shaped[field.name]], field.target
-
-        def embedded(target_id: str) -> Shaped | None:
-            found = self._loaded[target].get(target_id)
-            return (
-                found
-                if found is None or target == MEDIA
-                else self._item(self.reader.schema.collections[target], found, selection)
-            )
+    def _expand(self, items: list[Shaped], field: Field, selection: Selection) -> None:
+        name, target = field.name, field.target
+        ids = [each for item in items for each in item[name]] if field.many else [item[name] for item in items]
 
         def fill() -> None:
-            shaped[field.name] = [embedded(each) for each in ids] if field.many else embedded(ids[0])
+            found = list(map(self._loaded[target].get, ids))
+            if target != MEDIA and (rows := list(filter(None, found))):
+                shaped = iter(self._items(self.reader.schema.collections[target], rows, selection))
+                found = [row and next(shaped) for row in found]
+            embedded = iter(found)
+            for item in items:
+                item[name] = [next(embedded) for _ in item[name]] if field.many else next(embedded)
 
         self._want([(target, each) for each in ids], fill)
 

@@ -93,14 +93,12 @@ def test_metrics_count_hits_that_never_reach_django_across_workers(pair):
 def test_overload_gets_a_503_while_hits_keep_flowing(pair):
     server, extra = pair.servers[0], 20
     server.api().get(ARTICLES)
-    before = load.counter(server, "lumibase_delivery_responses_total", status="503")
+    before = load.counter(server, "lumibase_delivery_errors_total", status="503")
     with psycopg.connect(pair.url) as blocker:
         blocker.execute("LOCK cms_liveitem")
 
         def meanwhile():
-            eventually(
-                lambda: load.counter(server, "lumibase_delivery_responses_total", status="503") >= before + extra
-            )
+            eventually(lambda: load.counter(server, "lumibase_delivery_errors_total", status="503") >= before + extra)
             hit = server.api().get(ARTICLES)
             blocker.rollback()
             return hit
@@ -116,7 +114,8 @@ def test_a_command_without_the_servers_redis_is_still_seen_at_once(pair):
     script = (
         "import requests; from cms.models import LiveItem\n"
         f"read = lambda: requests.get('{pair.servers[1].url}{ARTICLES}/shell').json()['data']['title']\n"
-        f"read(); LiveItem.objects.filter(pk='{item_id}').update(data={{'title': 'New', 'slug': 'shell'}}); print(read())"
+        f"read(); LiveItem.objects.filter(pk='{item_id}').update(data={{'title': 'New', 'slug': 'shell'}})\n"
+        "print(read())"
     )
     assert pair.installation.run("shell", "--no-imports", "-c", script, REDIS_URL="").stdout.strip() == "New"
 

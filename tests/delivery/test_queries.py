@@ -1,4 +1,4 @@
-"""Random queries, checked against a plain evaluation in Python. Both databases must agree with it, and so each other."""
+"""Random queries, checked against plain Python. Both databases must agree with it, and so with each other."""
 
 import json
 import operator

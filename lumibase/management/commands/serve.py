@@ -44,6 +44,8 @@ class Command(base.Command):
             welcome = _first_start(options["demo"])
         connections.close_all()
         threading.Thread(target=self._greet, args=(host, port, welcome), daemon=True).start()
+        # glibc gives each thread a heap of its own, and none would reuse what another has freed.
+        os.environ.setdefault("MALLOC_ARENA_MAX", "1")
         server = Granian(
             "lumibase.asgi:application",
             address="127.0.0.1" if host == "localhost" else host,
