@@ -31,9 +31,13 @@ def _trimmed(description: dict[str, Any], rights: Rights) -> dict[str, Any]:
     }
 
 
+def visible(site: str, rights: Rights, ids: Collection[str]) -> QuerySet[Asset]:
+    return Asset.objects.filter(Q(private=False) | asset_rules.permitted(rights, "read"), site=site, pk__in=ids)
+
+
 def deliverable(site: str, rights: Rights, ids: Collection[str]) -> dict[str, dict[str, Any]]:
     """What a `media` field delivers for each of the assets that exist and that the caller may see."""
-    found = Asset.objects.filter(Q(private=False) | asset_rules.permitted(rights, "read"), site=site, pk__in=ids)
+    found = visible(site, rights, ids)
     return {
         asset.pk: _trimmed(describing.delivered(asset), rights) if asset.private else describing.delivered(asset)
         for asset in found

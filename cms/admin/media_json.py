@@ -31,14 +31,19 @@ def picture(asset: Asset, pixels: int) -> str | None:
     return assets.address_for_editors(asset, width=pixels, height=pixels, fit="contain", format=still)
 
 
-def card(actor: Actor, asset: Asset) -> dict[str, Any]:
-    """The API's description, with what a tile needs besides. `thumbnail` is `None` for a file that is no image."""
-    return assets.described(actor, asset) | {
+def tile(site: str, asset: Asset) -> dict[str, Any]:
+    """`thumbnail` is `None` for a file that is no image."""
+    return {
         "name": PurePosixPath(asset.key).name,
         "thumbnail": picture(asset, THUMBNAIL_PIXELS),
         "icon": next((icon for kind, icon in _ICONS.items() if asset.content_type.startswith(kind)), "draft"),
-        "editUrl": site_url(actor.site, "media_file", asset.pk),
+        "editUrl": site_url(site, "media_file", asset.pk),
     }
+
+
+def card(actor: Actor, asset: Asset) -> dict[str, Any]:
+    """The API's description, with what a tile needs besides."""
+    return assets.described(actor, asset) | tile(actor.site, asset)
 
 
 class Search(JsonScreen):

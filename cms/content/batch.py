@@ -1,7 +1,7 @@
 """The items of one collection that a transaction changes: locked, edited in memory, then written together."""
 
 from collections.abc import Iterable
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any
 
 import orjson
@@ -16,6 +16,7 @@ from cms.models import Item, LiveItem, Revision
 from cms.schema.catalog import CollectionSchema, Schema
 
 MAX_ITEM_BYTES = 4 << 20
+_TYPING_PAUSE = timedelta(minutes=10)
 
 
 class Batch:
@@ -57,7 +58,7 @@ class Batch:
         if kind == Revision.Kind.AUTOSAVED:
             # A stretch of typing leaves one revision.
             earlier = Revision.objects.filter(item=item.pk, number=item.revision, kind=kind, author=self.actor.id)
-            earlier.filter(published_at=None).delete()
+            earlier.filter(published_at=None, created_at__gt=self.now - _TYPING_PAUSE).delete()
         item.data, item.updated_at = data, self.now
         item.revision += 1
         self._revisions[item.pk, item.revision] = Revision(

@@ -93,3 +93,8 @@ def screenshot(page, name):
         for size in ("tablet", "desktop"):
             page.set_viewport_size(SIZES[size])
             page.screenshot(path=Path(folder, f"{name}-{theme}-{size}.png"), full_page=True)
+
+
+def look(page, name):
+    assert_accessible(page)
+    screenshot(page, name)

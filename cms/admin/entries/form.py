@@ -17,7 +17,7 @@ from cms.content import usage
 from cms.content.rows import same
 from cms.query.spec import Query
 from cms.schema.catalog import CollectionSchema
-from cms.schema.fields import PAGES, Fields
+from cms.schema.fields import MEDIA, PAGES, Fields
 
 _SOURCE_TYPES = ("string", "slug", "integer", "decimal", "boolean", "date", "datetime", "choice", "relation")
 
@@ -115,6 +115,15 @@ class EntryForm(EditingScreen):
             "fields": wire.described({name: f for name, f in readable.items() if f.type in _SOURCE_TYPES}),
         }
 
+    def _urls(self) -> dict[str, Any]:
+        rights = self.actor.rights
+        return {
+            "save": self.own_url("save_entry"),
+            "live": self.url("live"),
+            "findFiles": rights.rule(MEDIA, "read") and self.url("media_search"),
+            "upload": rights.rule(MEDIA, "create") and self.url("media_upload"),
+        }
+
     def _config(self) -> dict[str, Any]:
         schema, title, slug = self.schema, self.collection.title_field, self.collection.slug_field
         return self._start() | {
@@ -130,7 +139,7 @@ class EntryForm(EditingScreen):
             },
             "collections": {each.name: self._target(each) for each in readable_collections(self.actor, schema)},
             "zone": timezone.get_current_timezone_name(),
-            "urls": {"save": self.own_url("save_entry"), "list": self.own_url("entries"), "live": self.url("live")},
+            "urls": self._urls(),
         }
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:

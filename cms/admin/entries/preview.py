@@ -8,7 +8,7 @@ from django.shortcuts import redirect
 from django.utils.decorators import method_decorator
 from django.views.decorators.clickjacking import xframe_options_sameorigin
 
-from cms.access.preview import make_token
+from cms.access.preview import make_link, make_token
 from cms.admin.entries.base import CollectionScreen
 from cms.admin.entries.entry import Entry
 from cms.schema.catalog import CollectionSchema, Schema
@@ -23,18 +23,23 @@ def has_frontend(schema: Schema, collection: CollectionSchema) -> bool:
 class Preview(CollectionScreen):
     template_name = "admin/entries/no_preview.html"
 
-    def _built_in(self, entry: Entry) -> str | None:
-        if self.collection.name != PAGES:
-            return f"/view/{self.actor.site}/~{self.collection.name}/{entry.id}"
-        slug = self.schema.slug(self.collection, entry.data)
-        return slug and f"/view/{self.actor.site}/{quote(slug)}"
+    def _query(self, entry: Entry, locale: str) -> str:
+        return urlencode({"preview": make_token(self.actor, item_id=entry.id), "locale": locale})
+
+    def _built_in(self, entry: Entry, locale: str) -> str | None:
+        """A path, since the view lets only its own origin frame it, and the admin may have several host names."""
+        name = self.collection.name
+        path = self.schema.slug(self.collection, entry.data) if name == PAGES else f"~{name}/{entry.id}"
+        return path and f"/view/{self.actor.site}/{quote(path)}?{self._query(entry, locale)}"
+
+    def _frontend(self, entry: Entry, locale: str) -> str | None:
+        if self.schema.preview_url and entry.item:
+            return make_link(self.actor, (self.collection.name, entry.id), locale=locale).url
+        link = self.schema.frontend_url and self.schema.frontend_link(self.collection, entry.id, entry.data, locale)
+        return link and f"{link}{'&' if '?' in link else '?'}{self._query(entry, locale)}"
 
     def get(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
         entry, locale = self.entry(self.kwargs["id"]), request.GET.get("locale", "")
-        locale = locale if locale in self.schema.locales else self.schema.default_locale
-        address = self._built_in(entry)
-        if address is None:
-            return super().get(request)
-        return redirect(
-            f"{address}?{urlencode({'preview': make_token(self.actor, item_id=entry.id), 'locale': locale})}"
-        )
+        locate = self._frontend if request.GET.get("in") == "frontend" else self._built_in
+        address = locate(entry, locale if locale in self.schema.locales else self.schema.default_locale)
+        return redirect(address) if address else super().get(request)
