@@ -1,6 +1,6 @@
 """The admin's small components."""
 
-from datetime import datetime
+from datetime import UTC, datetime
 
 from django import template
 from django.utils import dateformat, timezone
@@ -25,9 +25,9 @@ def copy_button(text: str, label: str = "Copy") -> str:
 
 @register.filter
 def when(moment: datetime | None) -> str:
-    """A moment in the reader's time zone."""
+    """A moment in the reader's time zone. Rows read from SQLite have none, and are in UTC."""
     if not moment:
         return ""
-    local = timezone.localtime(moment)
+    local = timezone.localtime(moment if moment.tzinfo else moment.replace(tzinfo=UTC))
     shown = dateformat.format(local, "j M Y, H:i")
     return format_html('<time datetime="{}" title="{}">{}</time>', local.isoformat(), local.tzinfo, shown)
