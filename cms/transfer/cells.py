@@ -127,7 +127,7 @@ class Converter:
         return alike[0] if len(alike) == 1 else text
 
     def _number(self, cell: Any) -> Decimal:
-        if type(cell) in (int, Decimal) and (number := Decimal(cell)).is_finite():
+        if type(cell) in (int, float, Decimal) and (number := Decimal(str(cell))).is_finite():
             return number
         readings = spelling.numbers(cell.strip()) if isinstance(cell, str) else {}
         if self.decimal_mark in readings:

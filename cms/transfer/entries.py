@@ -12,7 +12,7 @@ from cms.query.reading import Row
 from cms.schema import scalars
 from cms.schema.fields import MEDIA, Field, Fields
 from cms.transfer.faults import Faults, quoted
-from cms.transfer.lookups import Lookups, spelled
+from cms.transfer.lookups import Lookups, by_id, spelled
 from cms.transfer.naming import ID, STATUS
 from cms.transfer.plan import Column, Plan
 from cms.transfer.sources.table import Record
@@ -80,7 +80,7 @@ def find_existing(plan: Plan, entries: list[Entry], lookups: Lookups, seen: Disk
     if plan.key:
         found = lookups.by_value(plan.collection, field, values)
     else:
-        found = {key: [row] for key, row in lookups.by_id(plan.collection, values).items()}
+        found = {key: [row] for key, row in by_id(plan.reader, plan.collection, values).items()}
     for key, entry in keyed:
         rows, first = found.get(key, []), numbers[key][0]
         if first != entry.number or len(rows) > 1:
@@ -91,7 +91,7 @@ def find_existing(plan: Plan, entries: list[Entry], lookups: Lookups, seen: Disk
             entry.existing = rows[0]
 
 
-def _places(field: Field, data: dict[str, Any]) -> Iterator[tuple[Any, Any]]:
+def places(field: Field, data: dict[str, Any]) -> Iterator[tuple[Any, Any]]:
     """The container and position of each single value of a field."""
     if (value := data.get(field.name)) is not None:
         for holder, position in [(value, code) for code in value] if field.localized else [(data, field.name)]:
@@ -107,10 +107,10 @@ def resolve(
     """Replaces slugs and keys with ids. Gives, by row, the fields that may point at a row yet to be imported."""
     waiting: dict[int, set[str]] = defaultdict(set)
     for field in {column.field.name: column.field for column in plan.columns if column.field.target}.values():
-        places = [(entry, holder, at) for entry in entries for holder, at in _places(field, entry.data)]
-        names = {holder[at] for _, holder, at in places if len(holder[at]) <= 1000 and holder[at].isprintable()}
+        held = [(entry, holder, at) for entry in entries for holder, at in places(field, entry.data)]
+        names = {holder[at] for _, holder, at in held if len(holder[at]) <= 1000 and holder[at].isprintable()}
         found = lookups.ids_of(field.target, names) if names else {}
-        for entry, holder, at in places:
+        for entry, holder, at in held:
             ids = found.get(name := holder[at], [])
             if len(ids) == 1:
                 holder[at] = ids[0]

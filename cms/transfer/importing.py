@@ -1,18 +1,17 @@
 """Imports a file into a collection: all of it in one transaction, or nothing."""
 
 from collections.abc import Callable
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from typing import IO
 
-from caching import changes
 from caching.problems import Problem
 from cms.access.actors import Actor
 from cms.actions.saving import Edit, save
 from cms.content import rows
 from cms.query.reading import Reader, Row
 from cms.schema import catalog
-from cms.transfer import columns, entries, sources
+from cms.transfer import columns, entries, sources, undoing
 from cms.transfer.entries import Entry
 from cms.transfer.faults import Faults
 from cms.transfer.lookups import Lookups
@@ -47,10 +46,6 @@ class Report:
         )
         dry = " This was a dry run, so nothing was saved." if self.dry_run else ""
         return f"{total:,} {'row' if total == 1 else 'rows'}: {counts}.{kept}{dry}"
-
-
-class _Undo(Exception):
-    pass
 
 
 class _Run:
@@ -149,7 +144,7 @@ def import_file(
         table = sources.read(file, file_name, options, _expected_names(actor, name, options))
         spool: Spool[Record] = resources.enter_context(Spool())
         surveyed = survey(table, options, spool, lambda count: progress(count, None))
-        with suppress(_Undo), changes.transaction():
+        with undoing.transaction(dry_run=options.dry_run):
             planned = plan(actor, name, surveyed, options)
             report.notes = table.notes + planned.notes
             run, done, analysed = _Run(actor, planned, options, report, resources), 0, 0
@@ -161,8 +156,6 @@ def import_file(
                     rows.refresh_statistics()
                     analysed = done
             run.finish()
-            if options.dry_run:
-                raise _Undo
-            if report.created + report.updated > BATCH_ROWS:
+            if not options.dry_run and report.created + report.updated > BATCH_ROWS:
                 rows.refresh_statistics()
     return report

@@ -21,16 +21,16 @@ def spelled(field: Field, value: Any) -> str:
     return f"{Decimal(value):.18f}" if field.type == "decimal" else str(value)
 
 
+def by_id(reader: Reader, collection: CollectionSchema, ids: Collection[str]) -> dict[str, Row]:
+    queries = (Query(ids=chunk, limit=len(chunk)) for chunk in chunks(filter(shapes.ID.fullmatch, ids)))
+    return {row.id: row for query in queries for row in reader.find(collection, query).rows}
+
+
 class Lookups:
     def __init__(self, reader: Reader, resources: ExitStack) -> None:
         self.reader = reader
         self._resources = resources
         self._scanned: dict[tuple[str, str], DiskMap] = {}
-
-    def by_id(self, collection: CollectionSchema, ids: Collection[str]) -> dict[str, Row]:
-        wanted = [each for each in ids if shapes.ID.fullmatch(each)]
-        queries = (Query(ids=chunk, limit=len(chunk)) for chunk in chunks(wanted))
-        return {row.id: row for query in queries for row in self.reader.find(collection, query).rows}
 
     def by_value(self, collection: CollectionSchema, field: Field, values: Collection[Any]) -> dict[str, list[Row]]:
         """Keyed by `spelled`. Gives at least two entries for a value that several have."""
@@ -42,7 +42,7 @@ class Lookups:
             rows = [row for query in queries for row in self.reader.find(collection, query).rows]
         else:
             holders = self._scan(collection, field).get(spelled(field, value) for value in values)
-            rows = list(self.by_id(collection, [key for keys in holders.values() for key in keys[:2]]).values())
+            rows = list(by_id(self.reader, collection, [key for keys in holders.values() for key in keys[:2]]).values())
         for row in rows:
             if (value := self.reader.schema.value(field, row.data, self.reader.locale)) is not None:
                 found.setdefault(spelled(field, value), []).append(row)

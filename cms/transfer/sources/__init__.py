@@ -6,12 +6,12 @@ from typing import IO
 
 from caching.problems import Invalid
 from cms.transfer.options import Options
-from cms.transfer.sources import delimited, grid, records, workbook
+from cms.transfer.sources import delimited, grid, records
 from cms.transfer.sources.table import Table
 
 FORMATS = {
     "csv": "csv",
-    "tsv": "csv",
+    "tsv": "tsv",
     "txt": "csv",
     "xlsx": "xlsx",
     "json": "json",
@@ -36,6 +36,9 @@ def read(file: IO[bytes], file_name: str, options: Options, known: Collection[st
     if kind == "jsonl":
         return Table(records.of_lines(file, options), typed=True)
     if kind == "xlsx":
+        # Imported here, since openpyxl takes a while and few processes need it.
+        from cms.transfer.sources import workbook
+
         return grid.table(workbook.lines(file, options), options, known)
     separator, lines = delimited.lines(file, options)
     return grid.table(lines, options, known, separator)

@@ -22,7 +22,6 @@ from openpyxl.xml.constants import SHARED_STRINGS, SHEET_MAIN_NS
 from caching.problems import Invalid, TooLarge
 from cms.transfer.faults import quoted
 from cms.transfer.options import Options
-from cms.transfer.sources.grid import is_blank
 from cms.transfer.sources.table import Line, Unreadable
 from cms.transfer.spool import DiskList
 
@@ -89,7 +88,7 @@ class _Sheet(WorkSheetParser):
             for element in _elements(source, ROW_TAG):
                 number, cells = self.parse_row(element)
                 self.row_dimensions.clear()
-                if values := {cell["column"]: cell["value"] for cell in cells if not is_blank(cell["value"])}:
+                if values := {cell["column"]: cell["value"] for cell in cells if cell["value"] not in (None, "")}:
                     yield number, [values.get(column) for column in range(1, max(values) + 1)]
 
     def parse_cell(self, element: Any) -> dict[str, Any]:

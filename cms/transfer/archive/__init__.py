@@ -1,0 +1,1 @@
+"""A whole site in one ZIP file. docs/data.md describes the format."""
