@@ -25,10 +25,10 @@ class Budget(NamedTuple):
         return salted_hmac("lumibase.throttle", repr(self.name), algorithm="sha256").hexdigest()
 
 
-def for_signing_in(account: str, address: str, browser: str) -> list[Budget]:
-    """A browser that has signed in to the account before has a budget of its own, which no stranger can spend."""
-    if browser:
-        return [Budget(("browser", account, browser), 10)]
+def for_signing_in(account: str, address: str, *, known: bool) -> list[Budget]:
+    """Browsers that have signed in to the account before have a budget of their own, which no stranger can spend."""
+    if known:
+        return [Budget(("known", account), 10)]
     return [Budget(("address", address), 50), Budget(("both", account, address), 5), Budget(("account", account), 50)]
 
 

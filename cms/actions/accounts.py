@@ -1,12 +1,12 @@
 """People's accounts. They belong to the installation, so only their owners and superusers change them."""
 
 import unicodedata
-import zoneinfo
-from functools import cache
+from collections.abc import Collection
 from typing import Any
 
 from django.contrib.auth import authenticate, password_validation
 from django.core.exceptions import ValidationError
+from django.utils.crypto import salted_hmac
 from rest_framework import serializers
 
 from caching import changes
@@ -15,21 +15,6 @@ from cms.access import throttle
 from cms.actions import audit
 from cms.models import User
 from cms.validation import Strict, validated
-
-
-@cache
-def time_zones() -> list[str]:
-    return sorted(zoneinfo.available_timezones() - {"localtime", "Factory"})
-
-
-class Profile(Strict):
-    name = serializers.CharField(max_length=150, allow_blank=True)
-    timeZone = serializers.CharField(max_length=64, allow_blank=True)
-
-    def validate_timeZone(self, name: str) -> str:
-        if name and name not in time_zones():
-            raise serializers.ValidationError("Must be a time zone, such as Europe/Berlin.")
-        return name
 
 
 class Standing(Strict):
@@ -62,11 +47,16 @@ def locked(user_id: int) -> User:
     return user
 
 
-def check_password(name: str, password: str, address: str, browsers: dict[str, str]) -> User:
-    """Throttled. `browsers` has, by principal, the mark that an earlier sign-in left in the caller's browser."""
+def browser_mark(user: User) -> str:
+    """Shows that a browser has signed in with the present password. It opens nothing."""
+    return salted_hmac("lumibase.browser", repr((user.pk, user.password)), algorithm="sha256").hexdigest()[:32]
+
+
+def check_password(name: str, password: str, address: str, marks: Collection[str]) -> User:
+    """Throttled. `marks` are what earlier sign-ins left in the caller's browser."""
     user = named(name)
     account = user.principal if user else normalised(name)
-    budgets = throttle.for_signing_in(account, address, browsers.get(account, "") if user else "")
+    budgets = throttle.for_signing_in(account, address, known=bool(user and browser_mark(user) in marks))
     throttle.spend(budgets)
     if authenticate(username=user.username if user else name, password=password) is None or user is None:
         if user:
@@ -98,11 +88,6 @@ def change_password(owner: User, password: str) -> User:
         set_password(user, password, exposed=user.password_exposed)
         audit.record_account(user, "change password", user)
         return user
-
-
-def update_profile(user: User, given: Any) -> None:
-    profile = validated(Profile, given)
-    User.objects.filter(pk=user.pk).update(first_name=profile["name"], last_name="", time_zone=profile["timeZone"])
 
 
 def update_user(by: User, user_id: int, given: Any) -> User:

@@ -55,7 +55,7 @@ def create_key(actor: Actor, given: Any) -> tuple[ApiKey, str]:
         return key, token
 
 
-def _locked(actor: Actor, key_id: str) -> ApiKey:
+def changeable(actor: Actor, key_id: str) -> ApiKey:
     actor.rights.require_manage("keys")
     if (key := ApiKey.objects.select_for_update().filter(site=actor.site, pk=key_id).first()) is None:
         raise NotFound(f"There is no key {key_id}.")
@@ -66,7 +66,7 @@ def _locked(actor: Actor, key_id: str) -> ApiKey:
 
 def revoke_key(actor: Actor, key_id: str) -> ApiKey:
     with changes.transaction():
-        key = _locked(actor, key_id)
+        key = changeable(actor, key_id)
         if key.revoked_at is None:
             key.revoked_at = timezone.now()
             key.save()
@@ -77,7 +77,7 @@ def revoke_key(actor: Actor, key_id: str) -> ApiKey:
 def rotate_key(actor: Actor, key_id: str, given: Any) -> tuple[ApiKey, str]:
     """Gives the key a new token. The old one goes on working for `graceSeconds`."""
     with changes.transaction():
-        key = _locked(actor, key_id)
+        key = changeable(actor, key_id)
         grace = timedelta(seconds=validated(Rotation, given)["graceSeconds"])
         require_may_become(actor, key.role, key.principal)
         if key.revoked_at or (key.expires_at and key.expires_at <= timezone.now()):

@@ -115,7 +115,7 @@ def _stored_permissions(site: str, given: list[dict[str, Any]]) -> list[dict[str
     return list(each(((f"permissions.{n}", permission) for n, permission in enumerate(given)), stored).values())
 
 
-def _changeable(actor: Actor, name: str) -> Role:
+def changeable(actor: Actor, name: str) -> Role:
     role = stored_role(actor.site, name)
     if name == "admin":
         raise Forbidden("The admin role cannot be changed, so that someone can always manage the site.")
@@ -128,7 +128,7 @@ def save_role(actor: Actor, given: Any, name: str = "") -> Role:
     actor.rights.require_manage("roles")
     with changes.transaction():
         catalog.for_changing(actor.site)
-        role = _changeable(actor, name) if name else Role(site_id=actor.site)
+        role = changeable(actor, name) if name else Role(site_id=actor.site)
         definition = validated(
             RoleDefinition, definition_of(role) | given if name and isinstance(given, dict) else given
         )
@@ -145,7 +145,7 @@ def save_role(actor: Actor, given: Any, name: str = "") -> Role:
 def delete_role(actor: Actor, name: str) -> None:
     actor.rights.require_manage("roles")
     with changes.transaction():
-        role = _changeable(actor, name)
+        role = changeable(actor, name)
         role.api_keys.exclude(revoked_at=None).delete()
         try:
             role.delete()

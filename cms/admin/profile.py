@@ -1,10 +1,8 @@
-"""A person's own name, time zone and password."""
+"""A person's own name and time zone."""
 
 from typing import Any
 
 from django import forms
-from django.contrib.auth import update_session_auth_hash
-from django.contrib.auth.forms import PasswordChangeForm
 from django.http import HttpResponse
 from django.urls import path, reverse
 
@@ -37,19 +35,4 @@ class Profile(FormPage):
         return self.done("Your profile was saved.", reverse("admin:index"))
 
 
-class Password(FormPage):
-    title = submit_label = "Change password"
-    form_class = PasswordChangeForm
-
-    def get_form_kwargs(self) -> dict[str, Any]:
-        return super().get_form_kwargs() | {"user": self.user}
-
-    def save(self, form: PasswordChangeForm) -> HttpResponse:
-        update_session_auth_hash(self.request, form.save())
-        return self.done("Your password was changed.", reverse("admin:index"))
-
-
-global_urlpatterns = [
-    path("profile/", Profile.as_view(), name="profile"),
-    path("profile/password/", Password.as_view(), name="password_change"),
-]
+global_urlpatterns = [path("profile/", Profile.as_view(), name="profile")]

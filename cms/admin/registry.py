@@ -11,6 +11,12 @@ MODULES = [
     "cms.admin.releases",
     "cms.admin.modelling.types",
     "cms.admin.modelling.sites",
+    "cms.admin.access.signing_in",
+    "cms.admin.access.members",
+    "cms.admin.access.roles",
+    "cms.admin.access.keys",
+    "cms.admin.access.users",
+    "cms.admin.access.audit",
     "cms.admin.media_json",
     "cms.admin.media_library",
 ]

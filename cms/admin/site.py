@@ -6,7 +6,6 @@ from itertools import chain
 from typing import Any
 from zoneinfo import available_timezones
 
-from django.contrib.auth.forms import AuthenticationForm
 from django.http import HttpRequest
 from django.template.response import SimpleTemplateResponse
 from django.urls import URLPattern, URLResolver, include, path, re_path
@@ -41,8 +40,6 @@ def _in_own_time_zone(view: Callable[..., Any]) -> Callable[..., Any]:
 
 
 class LumiBaseAdmin(UnfoldAdminSite):
-    login_form = AuthenticationForm
-    login_template = "admin/sign_in.html"
     logout_template = "admin/signed_out.html"
 
     def has_permission(self, request: HttpRequest) -> bool:
@@ -58,7 +55,6 @@ class LumiBaseAdmin(UnfoldAdminSite):
     def get_urls(self) -> list[URLPattern | URLResolver]:  # type: ignore[override]
         # Sites have a prefix of their own, so that one may be called `login`.
         return [
-            path("login/", self.login, name="login"),
             path("logout/", self.admin_view(self.logout), name="logout"),
             *chain.from_iterable(registry.offered("public_urlpatterns")),
             *self._guarded("global_urlpatterns"),

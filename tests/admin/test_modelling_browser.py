@@ -1,13 +1,8 @@
 from playwright.sync_api import expect
 
 from tests.support.api import data
-from tests.support.browser import assert_accessible, screenshot
+from tests.support.browser import look
 from tests.support.modelling import add_field, start_collection
-
-
-def look(page, name):
-    assert_accessible(page)
-    screenshot(page, name)
 
 
 def test_modelling_a_collection_and_then_changing_it(page, studio):

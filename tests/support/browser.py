@@ -96,5 +96,8 @@ def screenshot(page, name):
 
 
 def look(page, name):
+
+    page.wait_for_load_state()
+    page.evaluate("scrollTo(0, 0)")
     assert_accessible(page)
     screenshot(page, name)

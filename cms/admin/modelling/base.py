@@ -37,14 +37,14 @@ class DefinitionForm(forms.Form):
         own = {key: value for key, value in self.cleaned_data.items() if key != "opened_on"}
         return own | {self.rows.name: [row.definition() for row in self.rows]}
 
-    def row_at(self, position: int) -> forms.Form:
-        return self.rows.forms[position]
+    def show_in_row(self, position: int, path: str, message: str) -> None:
+        add_errors(self.rows.forms[position], Problem(message, path))
 
     def show(self, problem: Problem) -> None:
         for error in problem.errors:
             head, position, rest = [*error.get("path", "").split(".", 2), "", ""][:3]
             if head == self.rows.name and position.isdecimal():
-                add_errors(self.row_at(int(position)), Problem(error["message"], rest))
+                self.show_in_row(int(position), rest, error["message"])
             else:
                 add_errors(self, Problem(error["message"], error.get("path", "")))
 
