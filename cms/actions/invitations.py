@@ -9,7 +9,7 @@ from django.utils import timezone
 from rest_framework import serializers
 
 from caching import changes
-from caching.problems import Conflict, Forbidden, NotFound, Problem, Unauthenticated
+from caching.problems import Conflict, Forbidden, Invalid, NotFound, Problem, Unauthenticated
 from cms.access import links
 from cms.access.actors import Actor
 from cms.actions import accounts, audit
@@ -92,6 +92,8 @@ def accept(token: str, owner: User | None, *, name: str = "", password: str = ""
         if user != owner or (user and owner and user.password != owner.password) or not invitation.delete()[0]:
             raise Conflict("The account has changed in the meantime. Open the link again.")
         needs_password = user is None or user.password_exposed
+        if user and needs_password and user.check_password(password):
+            raise Invalid("Choose one that differs from the current password.", "password")
         user = user or User.objects.create(username=invitation.email, email=invitation.email, first_name=name)
         Membership.objects.get_or_create(site=invitation.site, user=user, defaults={"role": invitation.role})
         if needs_password:
