@@ -86,8 +86,8 @@ class ServerError(Problem):
     status = 500
     code = "INTERNAL"
 
-    def __init__(self) -> None:
-        super().__init__("Something went wrong on the server. Its log has the details.")
+    def __init__(self, request_id: str | None) -> None:
+        super().__init__(f"Something went wrong on the server. Its log has the details, under request {request_id}.")
 
 
 class Unavailable(Problem):
@@ -96,3 +96,8 @@ class Unavailable(Problem):
 
     def __init__(self, message: str = "The database cannot be reached. Try again shortly.") -> None:
         super().__init__(message, headers={"Retry-After": "1"})
+
+
+class Overloaded(Unavailable):
+    def __init__(self) -> None:
+        super().__init__("The server is overloaded. Try again shortly.")

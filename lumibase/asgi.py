@@ -3,8 +3,8 @@
 Django's own ASGI handler would open a thread and a database connection for each request, and spool whole uploads.
 """
 
-import re
 import gc
+import re
 from typing import Any
 
 from a2wsgi import WSGIMiddleware
@@ -14,6 +14,7 @@ from django.db import connections
 _django: Any = get_wsgi_application()
 
 from caching.middleware import DeliveryCacheASGI  # noqa: E402
+from lumibase.shedding import Shedding  # noqa: E402
 from media.serving.lanes import Lanes  # noqa: E402
 
 _MEDIA_PATHS = re.compile(r"/api/v1/(media|files)/|/admin/sites/[^/]+/media/upload$")
@@ -38,7 +39,7 @@ async def _dispatch(scope: Any, receive: Any, send: Any) -> None:
         await _media.writes(scope, receive_body, send)
 
 
-application = DeliveryCacheASGI(_dispatch)
+application = DeliveryCacheASGI(Shedding(_dispatch))
 connections.close_all()
 # What start-up made lives for good, so the collector need not go through it again and again.
 gc.freeze()

@@ -8,7 +8,7 @@ from django.views.decorators.cache import never_cache
 from prometheus_client import CONTENT_TYPE_LATEST
 
 from caching import metrics as cache_metrics
-from caching import sql
+from caching import request_ids, sql
 from caching.problems import NotFound, Problem, ServerError, Unauthenticated, Unavailable
 
 
@@ -44,4 +44,6 @@ def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 
 def server_error(request: HttpRequest) -> HttpResponse:
-    return _refusal(ServerError()) if request.path.startswith("/api/") else defaults.server_error(request)
+    if request.path.startswith("/api/"):
+        return _refusal(ServerError(request_ids.current.get()))
+    return defaults.server_error(request)

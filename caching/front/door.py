@@ -5,12 +5,12 @@ import time
 from collections.abc import Mapping
 from functools import lru_cache
 
-from caching import metrics, proxies, shapes, sql
+from caching import metrics, proxies, request_ids, shapes, sql
 from caching.front import admission, follower, lookup, process, replies, sitelog
 from caching.front.entries import Entry, Reply
 from caching.front.runtime import Runtime
 from caching.origin import Absent, Bundle, Route, origin
-from caching.problems import Invalid, MethodNotAllowed, NotFound, Problem, Unavailable
+from caching.problems import Invalid, MethodNotAllowed, NotFound, Problem, ServerError, Unavailable
 
 logger = logging.getLogger(__name__)
 MAX_URL_LENGTH = 8192
@@ -53,8 +53,9 @@ async def answer(
     except sql.UNREACHABLE:
         reply = replies.for_problem(Unavailable())
     except Exception:
-        logger.exception("Delivering %s failed.", path)
-        reply = replies.SERVER_ERROR
+        request_id = request_ids.adopt(headers.get(b"x-request-id", b"").decode("latin-1"))
+        logger.exception("Delivering %r failed.", path)
+        reply = replies.for_problem(ServerError(request_id))
     if reply[0] >= 400:
         metrics.error(reply[0]).inc()
     return (reply[0], reply[1], b"") if method == "HEAD" else reply

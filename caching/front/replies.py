@@ -8,7 +8,7 @@ from django.conf import settings
 
 from caching.front.entries import Entry, Headers, Reply
 from caching.origin import JSON
-from caching.problems import NotFound, Problem, ServerError
+from caching.problems import NotFound, Problem
 
 _MIN_COMPRESSED_BYTES = 1024
 _ALWAYS = {
@@ -30,7 +30,6 @@ def for_problem(problem: Problem) -> Reply:
 
 # One body and one set of headers, whatever the reason.
 NOT_FOUND = for_problem(NotFound())
-SERVER_ERROR = for_problem(ServerError())
 PREFLIGHT: Reply = (
     204,
     _encoded(

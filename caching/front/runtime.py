@@ -15,7 +15,7 @@ from django.db import OperationalError, connections
 
 from caching import link, sql
 from caching.breaker import Breaker
-from caching.problems import Unavailable
+from caching.problems import Overloaded
 
 T = TypeVar("T")
 BatchJob = Callable[["Runtime", list[Any]], Awaitable[Sequence[Any]]]
@@ -153,7 +153,7 @@ class EventLoop:
 
     async def render(self, work: Callable[..., T], *args: Any) -> T:
         if self._waiting_renders >= MAX_WAITING_RENDERS:
-            raise Unavailable("The server is overloaded. Try again shortly.")
+            raise Overloaded
         self._waiting_renders += 1
         future: asyncio.Future[T] = self._loop.create_future()
         self._renders.submit(self._render_on_thread, future, work, args)

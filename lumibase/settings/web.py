@@ -21,7 +21,11 @@ PUBLIC_URL = environment.url(
 ALLOWED_HOSTS = [urlsplit(PUBLIC_URL).hostname, "localhost", "127.0.0.1", "[::1]"]
 ALLOWED_HOSTS += environment.words("LUMIBASE_ALLOWED_HOSTS")
 CSRF_TRUSTED_ORIGINS = ["{0.scheme}://{0.netloc}".format(urlsplit(PUBLIC_URL))]
-SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PUBLIC_URL.startswith("https:")
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = PUBLIC_URL.startswith("https:")
+SECURE_REDIRECT_EXEMPT = [r"^(?!admin)"]
+SECURE_HSTS_SECONDS = 365 * 86400 if SECURE_SSL_REDIRECT else 0
+# HSTS for subdomains, and preloading it, bind the whole domain: that is its owner's choice, made at the proxy.
+SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
 X_FRAME_OPTIONS = "DENY"
 APPEND_SLASH = False
 
@@ -45,11 +49,12 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "caching.middleware.DeliveryCacheMiddleware",
     "django_prometheus.middleware.PrometheusBeforeMiddleware",
+    "lumibase.request_log.RequestLogMiddleware",
     "lumibase.middleware.TrustedProxyMiddleware",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
-    "django.middleware.common.CommonMiddleware",
+    "lumibase.middleware.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",

@@ -46,7 +46,14 @@ class Ledger:
             name: count for name, count in self.counts.items() if name in ("stale", "torn") or name.startswith("status")
         }
 
-    async def _ask(self, connection, *request):
+    def report(self):
+        """Prints the counts, and gives an exit status."""
+        for name, count in sorted(self.counts.items()):
+            print(f"{name:32}{count:>12,}")
+        print(f"FAILED: {self.faults}" if self.faults else "No stale read, no torn read, no error.")
+        return int(bool(self.faults))
+
+    async def ask(self, connection, *request):
         try:
             return await connection.request(*request)
         except BROKEN:
@@ -61,7 +68,7 @@ class Ledger:
             number, pair = number + 1, random.choice(pairs)
             items = [{"id": each, "data": {"number": number}, "status": "published"} for each in self.ids[pair]]
             body = orjson.dumps({"op": "update", "items": items})
-            if not (answer := await self._ask(connection, "POST", "/api/v1/items/halves/bulk", self.credentials, body)):
+            if not (answer := await self.ask(connection, "POST", "/api/v1/items/halves/bulk", self.credentials, body)):
                 await asyncio.sleep(1)
             elif answer.status == 200:
                 self.acknowledged[pair] = number
@@ -80,7 +87,7 @@ class Ledger:
                 f"items/demo/halves/a{pair}",
             ]
             floor = self.acknowledged[pair]
-            answer = await self._ask(
+            answer = await self.ask(
                 connection, "GET", f"{BASE}/{paths[kind % 3]}", self.credentials if kind == 3 else ""
             )
             if answer:
@@ -178,7 +185,4 @@ def run(reads, pause=3.0, max_seconds=1800):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--reads", type=int, default=1_000_000)
-    result = run(parser.parse_args().reads)
-    for name, count in sorted(result.counts.items()):
-        print(f"{name:24}{count:>12,}")
-    sys.exit(f"FAILED: {result.faults}" if result.faults else print("No stale read, no torn read, no error."))
+    sys.exit(run(parser.parse_args().reads).report())

@@ -42,8 +42,8 @@ def wrk(url, seconds, headers=None, path_expression=None, connections=32):
     return Rate(per_second, float(p99[1]) * _UNITS[p99[2]], int(errors[1]) if errors else 0)
 
 
-def median_rate(measure, rounds):
-    return sorted((measure() for _ in range(rounds)), key=lambda rate: rate.per_second)[rounds // 2]
+def median_rate(rates):
+    return sorted(rates, key=lambda rate: rate.per_second)[len(rates) // 2]
 
 
 def median_ms(work, rounds):

@@ -50,8 +50,9 @@ class Installation:
     def __exit__(self, *_):
         for process in self.processes:
             process.stop()
-            # pytest shows this only if the test failed.
-            print(process.log.read_text(errors="replace")[-6000:])
+            if "PYTEST_CURRENT_TEST" in os.environ:
+                # pytest shows this only if the test failed.
+                print(process.log.read_text(errors="replace")[-6000:])
 
 
 class Server(services.Process):
