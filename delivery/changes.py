@@ -49,7 +49,7 @@ class _Audience:
 
     def shown(self, event: Event) -> Event | None:
         if not event.collection:
-            return event
+            return event if event.type == SITE_CHANGED else None
         rule = self.reader.rights.rule(event.collection, "read")
         if event.collection == MEDIA:
             # A file's name stays out: the write that changed it may also have made the file private.

@@ -12,7 +12,7 @@ from cms.access.bundles import rights_of
 from cms.actions import audit
 from cms.actions.roles import grantable_role
 from cms.actions.webhooks import grace_in
-from cms.models import PublishHook
+from cms.models import PublishHook, Role
 from cms.validation import Strict, validated
 
 
@@ -22,9 +22,9 @@ class HookDefinition(Strict):
     ignored = ("id", "url", "createdAt", "formerSecretExpiresAt", "refusedAt", "refusedBecause")
 
 
-def _is_within_reach(actor: Actor, hook: PublishHook) -> bool:
+def may_grant(actor: Actor, role: Role) -> bool:
     with suppress(Forbidden):
-        actor.rights.require_covers(rights_of(hook.role, actor.id))
+        actor.rights.require_covers(rights_of(role, actor.id))
         return True
     return False
 
@@ -32,7 +32,7 @@ def _is_within_reach(actor: Actor, hook: PublishHook) -> bool:
 def hooks_of(actor: Actor) -> list[PublishHook]:
     actor.rights.require_manage("webhooks")
     every = PublishHook.objects.filter(site=actor.site).select_related("role").order_by("created_at")
-    return [hook for hook in every if _is_within_reach(actor, hook)]
+    return [hook for hook in every if may_grant(actor, hook.role)]
 
 
 def stored_hook(actor: Actor, hook_id: str, *, lock: bool = False) -> PublishHook:

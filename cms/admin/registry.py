@@ -19,6 +19,8 @@ MODULES = [
     "cms.admin.access.audit",
     "cms.admin.media_json",
     "cms.admin.media_library",
+    "cms.admin.webhooks.outgoing",
+    "cms.admin.webhooks.publish_hooks",
 ]
 
 

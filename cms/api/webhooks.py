@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from typing import Any
 
-import orjson
 from django.db.models import QuerySet
 from django.urls import path
 from rest_framework.request import Request
@@ -44,7 +43,7 @@ def _delivery(delivery: Delivery) -> dict[str, Any]:
     return {
         "id": delivery.event_id,
         "state": delivery.state,
-        "event": orjson.loads(delivery.body),
+        "event": delivery.event,
         "nextAttemptAt": delivery.due_at if delivery.state in UNSENT else None,
         "attempts": attempts,
     }

@@ -1,11 +1,14 @@
 import secrets
 from base64 import b64encode
 from datetime import timedelta
+from typing import Any
 
+import orjson
 from django.conf import settings
 from django.db import models
 from django.db.models import Q
 from django.utils import timezone
+from urllib3.util import parse_url
 
 from caching.ids import new_id
 from cms.models.access import Role
@@ -64,6 +67,11 @@ class Webhook(Signed):
     # Nothing is sent before this, as the receiver is unreachable or asked for a pause.
     resting_until = models.DateTimeField(default=timezone.now)
 
+    @property
+    def host(self) -> str:
+        """The part of the URL that is no secret."""
+        return parse_url(self.url).netloc or ""
+
 
 class Delivery(models.Model):
     """One event on its way to one webhook."""
@@ -97,6 +105,10 @@ class Delivery(models.Model):
 
     def __str__(self) -> str:
         return self.event_id
+
+    @property
+    def event(self) -> dict[str, Any]:
+        return orjson.loads(self.body)
 
 
 UNSENT = (Delivery.State.AWAITING_PURGE, Delivery.State.PENDING)

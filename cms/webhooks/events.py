@@ -13,6 +13,7 @@ TYPES = (
     *(f"{noun}.{verb}" for noun in ("item", "page") for verb in ("published", "unpublished", "deleted")),
     "media.updated",
     "media.deleted",
+    *(f"release.{status}" for status in ("published", "unpublished", "rolledBack", "failed")),
     COLLECTION_CHANGED,
     SITE_CHANGED,
 )
@@ -28,6 +29,8 @@ class Event:
     private: bool = False
     # It stands for events that cannot be listed, so it concerns whoever wanted those.
     summarises: bool = False
+    # For an event of no collection, such as a release's: those that its change touched.
+    beside: tuple[str, ...] = ()
 
     @property
     def noun(self) -> str:
@@ -39,8 +42,10 @@ class Event:
 
     def predictable_tags(self, site: str) -> list[str]:
         """Those that a frontend can spell by itself. Between them they reach every response that has changed."""
-        if not self.collection:
+        if self.type == SITE_CHANGED:
             return [tags.site(site)]
+        if not self.collection:
+            return [tags.collection(site, name) for name in self.beside]
         pages = [tags.page(site, slug) for slug in self.slugs if self.collection == PAGES]
         # Where pages changed that it cannot name, only the site's tag is sure to reach them.
         unnamed = [tags.site(site)] if self.collection == PAGES and self.type == COLLECTION_CHANGED else []
@@ -48,7 +53,7 @@ class Event:
 
     def data(self, site: str, version: int) -> dict[str, Any]:
         subject = {"collection": self.collection} if self.collection else {}
-        own = [tags.item(site, self.collection, self.details["id"])] if "id" in self.details else []
+        own = [tags.item(site, self.collection, self.details["id"])] if subject and "id" in self.details else []
         return {"site": site, "version": version, **subject, **self.details, "tags": self.predictable_tags(site) + own}
 
 
@@ -56,6 +61,7 @@ def of(change: Change) -> list[Event]:
     """The recorded events, and one for the site or for each collection that was invalidated whole without any."""
     site, fired = change.site, set(change.tags)
     redefined = tags.collections(site) in fired
+    touched = tuple(sorted({stored["collection"] for stored in change.events if "collection" in stored}))
     events = [
         Event(
             stored["type"],
@@ -63,12 +69,13 @@ def of(change: Change) -> list[Event]:
             {key: value for key, value in stored.items() if key not in ("type", "collection", "private")},
             private=stored.get("private", False),
             summarises=stored["type"] == COLLECTION_CHANGED and not redefined,
+            beside=touched,
         )
         for stored in change.events
     ]
     if not redefined:
         whole = {name for tag in fired if tag == tags.collection(site, name := tags.collection_of(tag))}
-        unannounced = sorted(whole - {event.collection for event in events})
+        unannounced = sorted(whole - set(touched))
         events += [Event(COLLECTION_CHANGED, name, private=True) for name in unannounced]
     # The first version is the site's creation.
     return [*events, Event(SITE_CHANGED)] if tags.site(site) in fired and change.version > 1 else events

@@ -1,0 +1,1 @@
+"""Screens for outgoing webhooks and publish hooks."""
