@@ -48,8 +48,8 @@ class _Audience:
         return [name for name, rule in rules.items() if rule and rule.filter]
 
     def shown(self, event: Event) -> Event | None:
-        if not event.collection:
-            return event if event.type == SITE_CHANGED else None
+        if event.type == SITE_CHANGED:
+            return event
         rule = self.reader.rights.rule(event.collection, "read")
         if event.collection == MEDIA:
             # A file's name stays out: the write that changed it may also have made the file private.

@@ -16,7 +16,7 @@ from cms.actions import publish_hooks, webhooks
 from cms.api import json
 from cms.api.base import ManagementView, body_stream, listing, reply
 from cms.models import Delivery, PublishHook, Receipt, Webhook
-from cms.models.webhooks import UNSENT, Signed
+from cms.models.webhooks import Signed
 from cms.query import spec
 from cms.webhooks import inbound
 
@@ -44,7 +44,7 @@ def _delivery(delivery: Delivery) -> dict[str, Any]:
         "id": delivery.event_id,
         "state": delivery.state,
         "event": delivery.event,
-        "nextAttemptAt": delivery.due_at if delivery.state in UNSENT else None,
+        "nextAttemptAt": delivery.next_attempt_at,
         "attempts": attempts,
     }
 

@@ -1,6 +1,6 @@
 import secrets
 from base64 import b64encode
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any
 
 import orjson
@@ -109,6 +109,10 @@ class Delivery(models.Model):
     @property
     def event(self) -> dict[str, Any]:
         return orjson.loads(self.body)
+
+    @property
+    def next_attempt_at(self) -> datetime | None:
+        return max(self.due_at, self.webhook.resting_until) if self.state in UNSENT and self.webhook.enabled else None
 
 
 UNSENT = (Delivery.State.AWAITING_PURGE, Delivery.State.PENDING)

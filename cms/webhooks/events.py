@@ -13,7 +13,6 @@ TYPES = (
     *(f"{noun}.{verb}" for noun in ("item", "page") for verb in ("published", "unpublished", "deleted")),
     "media.updated",
     "media.deleted",
-    *(f"release.{status}" for status in ("published", "unpublished", "rolledBack", "failed")),
     COLLECTION_CHANGED,
     SITE_CHANGED,
 )
@@ -22,6 +21,7 @@ TYPES = (
 @dataclass(frozen=True, slots=True)
 class Event:
     type: str
+    # Empty for `site.changed`.
     collection: str = ""
     # `id`, `slug` and the like.
     details: dict[str, Any] = field(default_factory=dict)
@@ -29,8 +29,6 @@ class Event:
     private: bool = False
     # It stands for events that cannot be listed, so it concerns whoever wanted those.
     summarises: bool = False
-    # For an event of no collection, such as a release's: those that its change touched.
-    beside: tuple[str, ...] = ()
 
     @property
     def noun(self) -> str:
@@ -44,8 +42,6 @@ class Event:
         """Those that a frontend can spell by itself. Between them they reach every response that has changed."""
         if self.type == SITE_CHANGED:
             return [tags.site(site)]
-        if not self.collection:
-            return [tags.collection(site, name) for name in self.beside]
         pages = [tags.page(site, slug) for slug in self.slugs if self.collection == PAGES]
         # Where pages changed that it cannot name, only the site's tag is sure to reach them.
         unnamed = [tags.site(site)] if self.collection == PAGES and self.type == COLLECTION_CHANGED else []
@@ -53,7 +49,7 @@ class Event:
 
     def data(self, site: str, version: int) -> dict[str, Any]:
         subject = {"collection": self.collection} if self.collection else {}
-        own = [tags.item(site, self.collection, self.details["id"])] if subject and "id" in self.details else []
+        own = [tags.item(site, self.collection, self.details["id"])] if "id" in self.details else []
         return {"site": site, "version": version, **subject, **self.details, "tags": self.predictable_tags(site) + own}
 
 
@@ -61,21 +57,19 @@ def of(change: Change) -> list[Event]:
     """The recorded events, and one for the site or for each collection that was invalidated whole without any."""
     site, fired = change.site, set(change.tags)
     redefined = tags.collections(site) in fired
-    touched = tuple(sorted({stored["collection"] for stored in change.events if "collection" in stored}))
     events = [
         Event(
             stored["type"],
-            stored.get("collection", ""),
+            stored["collection"],
             {key: value for key, value in stored.items() if key not in ("type", "collection", "private")},
             private=stored.get("private", False),
             summarises=stored["type"] == COLLECTION_CHANGED and not redefined,
-            beside=touched,
         )
         for stored in change.events
     ]
     if not redefined:
         whole = {name for tag in fired if tag == tags.collection(site, name := tags.collection_of(tag))}
-        unannounced = sorted(whole - set(touched))
+        unannounced = sorted(whole - {event.collection for event in events})
         events += [Event(COLLECTION_CHANGED, name, private=True) for name in unannounced]
     # The first version is the site's creation.
     return [*events, Event(SITE_CHANGED)] if tags.site(site) in fired and change.version > 1 else events

@@ -25,8 +25,9 @@ def _beyond_the_newest(log: QuerySet[Any]) -> QuerySet[Any]:
 def delete(deliveries: QuerySet[Delivery]) -> None:
     while ids := list(deliveries.values_list("pk", flat=True)[:_BATCH]):
         with transaction.atomic():
-            sql.run(f"DELETE FROM cms_deliveryattempt WHERE delivery_id {sql.among('$1')}", [ids])
+            # In this order, so that an attempt that is being logged right now goes too.
             sql.run(f"DELETE FROM cms_delivery WHERE id {sql.among('$1')}", [ids])
+            sql.run(f"DELETE FROM cms_deliveryattempt WHERE delivery_id {sql.among('$1')}", [ids])
 
 
 def prune() -> None:

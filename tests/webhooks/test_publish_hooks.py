@@ -41,7 +41,7 @@ def test_it_creates_updates_and_unpublishes_by_slug_and_each_shows_on_the_next_r
     assert (entry.via, entry.actor_name) == ("hook", "Newsroom")
 
 
-def test_it_publishes_pages_singletons_and_releases(blog, hook, receiver):
+def test_it_publishes_pages_singletons_and_releases(blog, hook):
     data(hook.send(page="about/us", data={"title": "About"}))
     assert blog.visitor.deliver("page", "about/us").json()["page"]["title"] == "About"
     data(hook.send(action="unpublish", page="about/us"))
@@ -52,17 +52,12 @@ def test_it_publishes_pages_singletons_and_releases(blog, hook, receiver):
         data(hook.send(collection="banner", data={"title": title}))
         assert live(blog, "banner") == title
 
-    receiver.subscribe(blog, events=["release.published"])
     items = [{"collection": "articles", "id": blog.draft("articles", title=slug, slug=slug)} for slug in "ab"]
     release = data(blog.post("releases", {"name": "Launch", "items": items}))["id"]
     data(hook.send(release=release))
     assert [live(blog, f"articles/{slug}") for slug in "ab"] == ["a", "b"]
     data(hook.send(action="unpublish", release=release))
     assert [live(blog, f"articles/{slug}") for slug in "ab"] == [404, 404]
-    send_webhooks()
-    assert [(event["data"]["id"], event["data"]["tags"]) for event in receiver.events()] == [
-        (release, ["items:demo:articles"])
-    ]
 
 
 def test_a_live_slug_finds_an_item_whose_draft_was_renamed(blog, hook):

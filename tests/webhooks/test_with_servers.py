@@ -62,9 +62,8 @@ def test_a_receiver_that_refetches_through_varnish_always_gets_the_announced_ver
             warm(visitor, "articles/story")
             if n == 100:
                 # The first of these is written before the second is found to clash with it.
-                twins = [{"data": {"slug": "story"}, "status": "published"}]
-                edits = [{"id": item, "data": {"title": "Rolled back"}, "status": "published"}]
-                edits += [{"id": api.draft("articles", slug="twin"), **twin} for twin in twins]
+                values = {item: {"title": "Rolled back"}, api.draft("articles", slug="twin"): {"slug": "story"}}
+                edits = [{"id": key, "data": each, "status": "published"} for key, each in values.items()]
                 assert api.post("items/articles/bulk", {"op": "update", "items": edits}).status_code == 409
             api.publish("articles", item, title=f"Round {n}")
             assert refetched.get(timeout=30) == f"Round {n}"
