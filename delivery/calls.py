@@ -44,8 +44,8 @@ def open_collection(reader: Reader, call: Call) -> CollectionSchema:
     return reader.schema.collections[call.collection]
 
 
-def render(renderer: Renderer, call: Call, bundle: Bundle | None) -> Rendered:
-    rights, view = bundles.rights_in(bundle) if bundle else None, {}
+def render(renderer: Renderer, call: Call, bundle: Bundle | None, *, public_only: bool = False) -> Rendered:
+    rights, view = bundles.rights_in(bundle) if bundle and not public_only else None, {}
     if "preview" in call.parameters:
         shown = preview.open_token(call.site, call.parameters["preview"], rights)
         rights, view = shown.rights, {"drafts": True, "only": shown.only}

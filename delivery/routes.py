@@ -10,10 +10,10 @@ from caching.origin import Route
 from caching.problems import Invalid, NotFound
 from cms.query import spec
 from cms.schema.fields import PAGES
-from delivery import changes, html, items, pages
+from delivery import changes, html, items, llms, pages, sitemap
+from delivery.addresses import API_PREFIX
 from delivery.calls import Call, Renderer, render
 
-API_PREFIX = "/api/v1/deliver/"
 PREFIXES = (API_PREFIX, html.PREFIX)
 _MAX_PARAMETERS = 500
 _ONE = frozenset({"fields", "locale", "preview"})
@@ -28,6 +28,8 @@ class Endpoint:
     collection: str = ""
     takes_slug: bool = False
     uncached: bool = False
+    # Shows what visitors see, whatever key comes with the request.
+    public_only: bool = False
 
 
 # By the first step of the path, and whether anything follows the site and collection.
@@ -37,6 +39,8 @@ ENDPOINTS = {
     ("pages", False): Endpoint(pages.index, _MANY, PAGES),
     ("items", False): Endpoint(items.listing, _MANY),
     ("items", True): Endpoint(items.item, _ONE, takes_slug=True),
+    ("llms.txt", False): Endpoint(llms.overview, frozenset({"locale"}), public_only=True),
+    ("sitemap.xml", False): Endpoint(sitemap.sitemap, frozenset({"part"}), public_only=True),
 }
 _VIEW = Endpoint(html.view, _ONE - {"fields"}, PAGES, takes_slug=True)
 
@@ -80,7 +84,7 @@ def route(path: str, query: str) -> Route:
     return Route(
         site,
         f"{kind}/{site}/{collection}/{slug}?{pairs!r}",
-        partial(render, endpoint.render, call),
+        partial(render, endpoint.render, call, public_only=endpoint.public_only),
         tuple(absences),
         uncached=endpoint.uncached or "preview" in call.parameters,
     )
