@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-import filetype
 from django.conf import settings
 from django.http import UnreadablePostError
 
@@ -79,7 +78,7 @@ def receive(site: str, key: str, stream: Any, declared_type: str = "", declared_
         if not size:
             raise Invalid("The file is empty.")
         found = facts.of(path, claimed)
-        if not settings.MEDIA_KEEP_LOCATION and filetype.is_image(path) and location.erase(path):
+        if not settings.MEDIA_KEEP_LOCATION and facts.may_be_photo(path, found.content_type) and location.erase(path):
             with path.open("rb") as file:
                 digest = hashlib.file_digest(file, "sha256")
         received = Received(f"{OWN}{site}/files/{new_id()}", digest.hexdigest()[:32], size, found)

@@ -1,6 +1,8 @@
 """Makes each rendition once, however many ask for it at a time, and keeps each asset within its quota."""
 
 import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, wait
 
 from django.conf import settings
 from django.utils import timezone
@@ -12,8 +14,8 @@ from media.images.transform import Plan
 from media.models import Asset, Rendition
 from media.storage import OWN, spool, store
 
-# After this long a maker is taken for dead, and another starts. Both would write the same bytes.
-_LEASE_SECONDS = 30
+# A maker that has not renewed its lease for this long is taken for dead, and another starts.
+_LEASE_SECONDS = 10
 _POLL_SECONDS = 0.03
 _SLOW_FORMATS = ("avif", "gif", "png")
 
@@ -37,16 +39,26 @@ def charge(address: str, asset: Asset, plan: Plan) -> None:
 
 def make(asset: Asset, plan: Plan) -> Rendition:
     while not (found := stored(asset, plan)):
-        with consumers.lease(_name(asset, plan), _LEASE_SECONDS) as held:
-            if held:
-                return stored(asset, plan) or _create(asset, plan)
+        with consumers.lease(_name(asset, plan), _LEASE_SECONDS) as renew:
+            if renew:
+                return stored(asset, plan) or _keep(asset, plan, _render_holding(renew, asset, plan))
         time.sleep(_POLL_SECONDS)
     return found
 
 
-def _create(asset: Asset, plan: Plan) -> Rendition:
-    with store().local(asset.file) as original:
-        image = engine.render(original, plan)
+def _render_holding(renew: Callable[[], bool], asset: Asset, plan: Plan) -> bytes:
+    def render() -> bytes:
+        with store().local(asset.file) as original:
+            return engine.render(original, plan)
+
+    with ThreadPoolExecutor(1) as thread:
+        work = thread.submit(render)
+        while wait([work], _LEASE_SECONDS / 3).not_done:
+            renew()
+        return work.result()
+
+
+def _keep(asset: Asset, plan: Plan, image: bytes) -> Rendition:
     # The row comes first, so that no file is ever left without one.
     rendition = Rendition(_name(asset, plan), asset.pk, asset.content_hash, None, timezone.now())
     rendition.save()

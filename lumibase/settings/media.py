@@ -33,7 +33,7 @@ MEDIA_BUCKET = environment.parsed(
     "a URL such as s3://KEY:SECRET@bucket/prefix?endpoint=https://host&region=auto",
 )
 MEDIA_MAX_BYTES = environment.number("LUMIBASE_MEDIA_MAX_MB", 5120, minimum=1) << 20
-MEDIA_MAX_PIXELS = environment.number("LUMIBASE_MEDIA_MAX_MEGAPIXELS", 250, minimum=1) * 1_000_000
+MEDIA_MAX_PIXELS = environment.number("LUMIBASE_MEDIA_MAX_MEGAPIXELS", 150, minimum=1) * 1_000_000
 MEDIA_KEEP_LOCATION = environment.flag("LUMIBASE_MEDIA_KEEP_LOCATION")
 MEDIA_KEEP_HOURS = environment.number("LUMIBASE_MEDIA_KEEP_HOURS", 24, minimum=1)
 

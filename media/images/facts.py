@@ -14,6 +14,7 @@ from media.images import engine
 SVG = "image/svg+xml"
 WEB_IMAGES = {"image/jpeg", "image/png", "image/apng", "image/gif", "image/webp", "image/avif"}
 MAX_FRAMES = 5000
+_CAMERA_FORMATS = ("jpg", "heic", "avif", "tif", "cr2", "jxl")
 _SVG_ROOT = re.compile(rb"<svg\s[^>]{0,4000}>")
 _SVG_ATTRIBUTE = re.compile(rb"""\s(width|height|viewBox)\s*=\s*["']([^"']*)""")
 
@@ -56,14 +57,23 @@ def _of_svg(path: Path) -> Facts:
 def of(path: Path, claimed_type: str) -> Facts:
     """Refuses an image that is too large or cannot be read."""
     kind = filetype.image_match(path)
-    if kind and kind.mime in WEB_IMAGES:
-        return _of_raster(path, kind.mime)
-    if kind and kind.mime == "image/tiff":
-        # Cameras' raw files begin the same way, and are kept as plain files.
-        with suppress(Invalid):
+    if kind and kind.mime in (*WEB_IMAGES, "image/tiff"):
+        try:
             return _of_raster(path, kind.mime)
+        except Invalid:
+            # A camera's raw file begins like a TIFF, and a text may begin with GIF. They are kept as plain files.
+            if claimed_type in WEB_IMAGES:
+                raise
     if claimed_type in WEB_IMAGES:
         if kind is None:
             raise Invalid(f"The file is named or sent as {claimed_type}, but is damaged or no image.")
         return Facts(kind.mime)
     return _of_svg(path) if claimed_type == SVG else Facts(claimed_type)
+
+
+def may_be_photo(path: Path, content_type: str) -> bool:
+    """Also true for formats that are stored but not transformed, such as HEIC and cameras' raw files."""
+    kind = filetype.image_match(path)
+    return (content_type.startswith("image/") and content_type != SVG) or bool(
+        kind and kind.extension in _CAMERA_FORMATS
+    )

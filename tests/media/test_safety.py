@@ -109,3 +109,9 @@ def test_a_damaged_image_gets_a_message_and_never_a_crash(api, suffix):
 
 def test_a_form_is_not_stored_as_a_file(api):
     assert "own bytes" in error(api.post("media/a", b"--x", {"Content-Type": "multipart/form-data"}), 400)["message"]
+
+
+@pytest.mark.parametrize("start", [b"GIFT", b"BMW"])
+def test_a_text_that_begins_like_an_image_is_stored_as_it_is(api, start):
+    text = start + b' ideas, car:GPSUnit="fitted"'
+    assert body(fetch(api, upload(api, "a.txt", text))) == text

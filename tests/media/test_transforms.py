@@ -1,3 +1,4 @@
+import time
 from base64 import b64decode, urlsafe_b64decode
 from concurrent.futures import ThreadPoolExecutor
 
@@ -5,7 +6,7 @@ import pytest
 import pyvips
 from django.db import connections
 
-from media import resizers
+from media import renditions, resizers
 from media.images import engine
 from media.models import Rendition
 from media.storage import store
@@ -152,7 +153,9 @@ def test_only_images_are_transformed(api):
 
 def test_concurrent_requests_and_equal_urls_make_one_rendition(api, monkeypatch):
     asset, render, made = upload(api, "a.png", png(width=900, height=600)), engine.render, []
-    monkeypatch.setattr(engine, "render", lambda *given: made.append(given) or render(*given))
+    # It takes longer than its lease.
+    monkeypatch.setattr(renditions, "_LEASE_SECONDS", 1.5)
+    monkeypatch.setattr(engine, "render", lambda *given: made.append(given) or time.sleep(2) or render(*given))
 
     def get(query):
         try:
