@@ -6,7 +6,7 @@ from typing import Any
 from django import forms
 from django.conf import settings
 from django.http import HttpResponse
-from django.urls import NoReverseMatch, path
+from django.urls import path
 
 from cms import assets
 from cms.access.actors import Actor
@@ -48,14 +48,8 @@ class FileScreen(Screen):
     def get_crumbs(self) -> list[tuple[str, str]]:
         return [("Media", self.url("media"))]
 
-    def _address_of(self, use: usage.Use) -> str:
-        try:
-            return self.url("item", use.collection.name, use.item_id)
-        except NoReverseMatch:
-            return ""
-
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
-        uses = [(use, self._address_of(use)) for use in self.usage.listed]
+        uses = [(use, self.url("entry", use.collection.name, use.item_id)) for use in self.usage.listed]
         return super().get_context_data(file=self.card, usage=self.usage, uses=uses, **kwargs)
 
 

@@ -1,5 +1,6 @@
 """The pixel work, in libvips."""
 
+import ctypes
 import logging
 from base64 import b64encode
 from collections.abc import Iterator
@@ -36,6 +37,10 @@ def _decoding() -> Iterator[Any]:
     except _vips().Error:
         # The library's own message holds paths of the server.
         raise Invalid("The image is damaged or cut off, and cannot be read.") from None
+    finally:
+        # glibc would keep some 60 MiB of freed pixels for as long as the worker lives.
+        if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+            trim(0)
 
 
 def measure(path: Path) -> tuple[int, int, int]:
@@ -68,8 +73,14 @@ def _cropped(image: Any, plan: Plan) -> Any:
         return image
     if plan.frames == 1:
         return image.crop(*plan.offset, plan.width, plan.height)
-    first, *others = (frame.crop(*plan.offset, plan.width, plan.height) for frame in image.pagesplit())
-    return first.pagejoin(others)
+    # Frames lie one below another. Cutting each out and joining them would take time by the square of their number.
+    x, y = _vips().Image.xyz(plan.width, plan.height * plan.frames).bandsplit()
+    row = y % plan.height
+    frame = ((y - row) / plan.height).rint()
+    source = (x + plan.offset[0]).bandjoin(frame * plan.scaled[1] + row + plan.offset[1]).cast("uint")
+    film = image.mapim(source, interpolate=_vips().Interpolate.new("nearest")).copy()
+    film.set_type(_vips().GValue.gint_type, "page-height", plan.height)
+    return film
 
 
 def _encoded(image: Any, plan: Plan) -> bytes:
@@ -82,7 +93,7 @@ def _encoded(image: Any, plan: Plan) -> bytes:
         case "avif":
             return image.heifsave_buffer(Q=plan.quality, compression="av1", bitdepth=8, effort=1, keep="none")
         case "gif":
-            return image.gifsave_buffer(effort=4, keep="none")
+            return image.gifsave_buffer(effort=1, keep="none")
         case _:
             return image.pngsave_buffer(keep="none")
 

@@ -54,7 +54,7 @@ def test_an_editor_uploads_describes_replaces_and_deletes(studio, page):
     api.collection("posts", title="string", photo="media")
     api.publish("posts", title="Spring", photo=asset["id"])
     page.get_by_role("link", name="Delete").click()
-    expect(page.get_by_role("link", name="Spring")).to_be_visible()
+    assert "/content/posts/" in page.get_by_role("link", name="Spring").get_attribute("href")
     screenshot(page, "media-delete")
     page.get_by_role("button", name="Delete").click()
     expect(tiles).to_have_count(2)

@@ -218,3 +218,14 @@ def test_cloudflare_gets_only_what_it_may_see_and_can_make(api, settings):
     )
     assert decoded(fetch(api.visitor, asset, "&width=30&format=png")).width == 30
     assert decoded(fetch(api, upload(api, "b.png", png(), "?private=true"), "&width=30&format=webp")).width == 30
+
+
+@pytest.mark.parametrize(
+    ("query", "corners"),
+    [("width=120&height=20&focus=0,1", [BLUE, WHITE]), ("width=30&height=80&focus=1,0", [GREEN, WHITE])],
+)
+def test_every_frame_is_cropped_around_the_focus(api, query, corners):
+    film = quarters().pagejoin([quarters().invert()]).gifsave_buffer()
+    first, second = decoded(fetch(api, upload(api, "a.gif", film), f"&{query}"), n=-1).pagesplit()
+    for frame in (first, second.invert()):
+        assert all(map(near, [frame(0, 0), frame(frame.width - 1, frame.height - 1)], corners))
