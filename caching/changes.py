@@ -70,6 +70,14 @@ class _OpenBlocks(threading.local):
 _open = _OpenBlocks()
 
 
+@dataclass
+class _Vouching:
+    site: str
+
+    def __call__(self) -> None:
+        pointer.settle(self.site)
+
+
 class _Announcement:
     """Runs after the commit. While it is queued it also shows that this transaction already has a version."""
 
@@ -115,6 +123,12 @@ def record(
     if pending != _Pending():
         with db_transaction.atomic(savepoint=False):
             _pass_on(site, pending)
+
+
+def vouch(site: str) -> None:
+    """For a write that found its work done. Whoever did it may not have dropped the pointer yet, and we answer too."""
+    if not any(isinstance(queued, _Vouching) and queued.site == site for _, queued, _ in connection.run_on_commit):
+        db_transaction.on_commit(_Vouching(site))
 
 
 def _pass_on(site: str, pending: _Pending) -> None:

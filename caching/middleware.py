@@ -22,6 +22,7 @@ class DeliveryCacheASGI:
         # Read here, because the event loop may not touch the database.
         installation.pointer_home()
         installation.namespace()
+        origin().fingerprint()
 
     async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
         if scope["type"] == "lifespan":

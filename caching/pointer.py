@@ -1,9 +1,13 @@
 """A site's pointer: the only mutable value in Redis. docs/caching.md explains why these steps are never stale."""
 
+import threading
 import time
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
+
+from django.db import DatabaseError
 
 from caching import installation, link, sql, tombstones
 
@@ -26,6 +30,7 @@ class Pointer(NamedTuple):
 
 NO_SITE = Pointer((0, "-"), (0, "-"), 0.0)
 _home_renewed_at = 0.0
+_renewing = threading.Lock()
 
 
 def key(site: str) -> str:
@@ -60,17 +65,33 @@ def read_stored(sites: Iterable[str]) -> dict[str, Pointer]:
     return pointers | {row[0]: Pointer(row[1:3], row[3:5], row[5]) for row in rows}
 
 
-def register_home() -> None:
-    """Tells writers that this Redis holds pointers. It must come before the read that fills one."""
+def renew_home() -> None:
+    """Tells writers that this Redis holds pointers. It can wait for a long write on SQLite, so one thread does it."""
     global _home_renewed_at
     now = time.time()
-    if now - _home_renewed_at > _HOME_RENEWAL_SECONDS:
-        sql.run(
-            "INSERT INTO caching_pointerhome (mark, seen_at) VALUES ($1, $2)"
-            " ON CONFLICT (mark) DO UPDATE SET seen_at = excluded.seen_at",
-            [installation.pointer_home(), now],
-        )
-        _home_renewed_at = now
+    if installation.pointer_home() and now - _home_renewed_at > _HOME_RENEWAL_SECONDS and _renewing.acquire(False):
+        try:
+            sql.run(
+                "INSERT INTO caching_pointerhome (mark, seen_at) VALUES ($1, $2)"
+                " ON CONFLICT (mark) DO UPDATE SET seen_at = excluded.seen_at",
+                [installation.pointer_home(), now],
+            )
+            _home_renewed_at = now
+        finally:
+            _renewing.release()
+
+
+def may_fill() -> bool:
+    """Whether writers know of this Redis. Ask before the read that would fill a pointer."""
+
+    def known() -> bool:
+        return time.time() - _home_renewed_at < _HOME_LIFETIME_SECONDS / 2
+
+    if not known():
+        # A database that takes no writes can still be read.
+        with suppress(DatabaseError):
+            renew_home()
+    return known()
 
 
 def settle(site: str, lifted_tombstones: Iterable[str] = ()) -> None:

@@ -9,12 +9,17 @@ from prometheus_client import Metric
 from prometheus_client.core import GaugeMetricFamily
 
 from caching import installation, link
+from caching.origin import origin
 
 _JITTER = 0.2
 
 
 def name(site: str, kind: str, identifier: str) -> str:
     return f"neg:{site}:{kind}:{identifier}"
+
+
+def key(tombstone: str) -> str:
+    return f"{installation.namespace()}{origin().fingerprint()}:{tombstone}"
 
 
 def lifetime() -> float:
@@ -37,7 +42,7 @@ def count_commands(tombstone: str, expires: float) -> list[link.Command]:
 def lift_commands(tombstones: Iterable[str]) -> list[link.Command]:
     if not (names := list(tombstones)):
         return []
-    return [("DEL", *(installation.namespace() + name for name in names)), ("ZREM", _census(), *names)]
+    return [("DEL", *map(key, names)), ("ZREM", _census(), *names)]
 
 
 def metric_families() -> Iterator[Metric]:

@@ -38,15 +38,16 @@ def report_untrusted_proxy() -> bool:
 def _follow() -> None:
     quiet_until = 0.0
     while True:
-        time.sleep(1)
         try:
             follow_once()
+            pointer.renew_home()
             if time.monotonic() > quiet_until and report_untrusted_proxy():
                 quiet_until = time.monotonic() + _PROXY_WARNING_SECONDS
         except sql.UNREACHABLE:
             connections.close_all()
         except Exception:
             logger.exception("Following the change log failed.")
+        time.sleep(1)
 
 
 def start() -> None:

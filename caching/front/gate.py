@@ -71,14 +71,12 @@ def _understand(raw: Any, claim: bytes) -> Pointer | bytes | None:
 async def ask_database(runtime: Runtime, asks: list[tuple[str, bytes | None]]) -> list[Pointer]:
     """A batch job, for sites whose pointer Redis did not have. Fills in the claims, all confirmed before this read."""
     claims = {site: claim for site, claim in asks if claim}
-    stored = await runtime.look_up(_read, {site for site, _ in asks}, bool(claims))
-    if claims:
+    may_fill, stored = await runtime.look_up(_read, {site for site, _ in asks}, bool(claims))
+    if may_fill:
         fills = [pointer.fill_command(site, claim, stored[site]) for site, claim in claims.items()]
         await runtime.batched(pipeline, fills)
     return [stored[site] for site, _ in asks]
 
 
-def _read(sites: set[str], to_fill: bool) -> dict[str, Pointer]:
-    if to_fill:
-        pointer.register_home()
-    return pointer.read_stored(sites)
+def _read(sites: set[str], to_fill: bool) -> tuple[bool, dict[str, Pointer]]:
+    return to_fill and pointer.may_fill(), pointer.read_stored(sites)

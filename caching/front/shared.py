@@ -52,7 +52,7 @@ class Slot:
 
     async def fetch(self, rejected: bytes) -> tuple[str, Entry] | bool | None:
         """An entry with its tombstone name, if it is one; else whether we may render; `None` without Redis."""
-        keys = [self.lock_key, self.entry_key, *(installation.namespace() + name for name in self.tombstone_names)]
+        keys = [self.lock_key, self.entry_key, *map(tombstones.key, self.tombstone_names)]
         reply = await self.runtime.batched(pipeline, [("EVAL", _FETCH, len(keys), *keys, rejected)])
         if reply is link.FAILED:
             return None
@@ -67,7 +67,7 @@ class Slot:
 
     async def store_tombstone(self, name: str, entry: Entry, lifetime: float) -> None:
         await self._send(
-            ("SET", installation.namespace() + name, entry.encode(), "PX", int(lifetime * 1000)),
+            ("SET", tombstones.key(name), entry.encode(), "PX", int(lifetime * 1000)),
             ("DEL", self.lock_key, self.entry_key),
             *tombstones.count_commands(name, entry.aged_at),
         )

@@ -71,6 +71,8 @@ def revoke_key(actor: Actor, key_id: str) -> ApiKey:
             key.revoked_at = timezone.now()
             key.save()
             audit.record(actor, "revoke key", [(key.pk, key.name)])
+        else:
+            changes.vouch(actor.site)
         return key
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import orjson
 from django.utils import timezone
 
-from caching import shapes, sql
+from caching import changes, shapes, sql
 from caching.problems import TooLarge
 from cms.access.actors import Actor
 from cms.content import announcing, index, rows, timetable
@@ -35,6 +35,7 @@ class Batch:
         self.stored = {key: each for key, each in found.items() if each.item.collection_id == collection.id}
         # Taken once the locks are held, so that an item's times never run backwards.
         self.now = timezone.now()
+        self._already_so = False
         self.created: set[str] = set()
         self.touched: dict[str, Stored] = {}
         self._live_before: dict[str, LiveItem | None] = {}
@@ -77,6 +78,7 @@ class Batch:
         """Publishes `data`, or unpublishes. Identical data changes nothing, timestamps included."""
         item, live = stored.item, stored.live
         if same(live and live.data, data):
+            self._already_so = True
             return False
         self._live_before.setdefault(item.pk, live)
         self.touched[item.pk] = stored
@@ -137,6 +139,8 @@ class Batch:
             sql.run(f"DELETE FROM cms_liveitem WHERE id {sql.among('$1')}", [removed])
         index.sync(self.schema, self.collection, touched, frozenset(self.created))
         announcing.announce(self.schema, self.collection, pairs, gone)
+        if self._already_so and not pairs:
+            changes.vouch(self.schema.site)
         if self._moments:
             timetable.record_change(self.schema.site, self._moments)
         self.created, self.touched, self._live_before, self._revisions, self._moments = set(), {}, {}, {}, []

@@ -150,7 +150,8 @@ class Run:
             best, name = max(
                 zip(theirs, (rival.name for rival in rivals), strict=True), key=lambda pair: pair[0].per_second
             )
-            line += f"   {ours.per_second / best.per_second:5.1f}x {name} ({best.per_second:,.0f}/s, p99 {best.p99_ms:.0f} ms)"
+            line += f"   {ours.per_second / best.per_second:5.1f}x {name}"
+            line += f" ({best.per_second:,.0f}/s, p99 {best.p99_ms:.0f} ms)"
         print(line, flush=True)
 
     def hits(self):

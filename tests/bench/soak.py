@@ -62,7 +62,7 @@ class Soak:
 
     def sample(self, minute):
         with psycopg.connect(self.database) as connection:
-            query = "SELECT (SELECT count(*) FROM caching_change), count(*) FROM pg_stat_activity WHERE datname = current_database()"
+            query = "SELECT (SELECT count(*) FROM caching_change), count(*) FROM pg_stat_activity WHERE client_port > 0"
             changes, connections = connection.execute(query).fetchone()
         memory = max(load.memory_mib(pid) for pid in load.worker_pids(self.steady))
         redis = self.redis.client.info()

@@ -183,3 +183,12 @@ def test_the_process_refuses_a_bundle_key_without_a_version_and_holds_256(databa
         bundles.hold(f"perm:demo:v1:user-{n}", "token", Bundle("", "", {}))
     assert [bool(bundles.held(f"perm:demo:v1:user-{n}", "token")) for n in (43, 44)] == [False, True]
     assert bundles.held("perm:demo:v1:user-299", "token of a restored backup") is None
+
+
+def test_a_publish_that_finds_its_work_done_is_fresh_too(article, monkeypatch):
+    article.read()
+    with monkeypatch.context() as dying:
+        dying.setattr(pointer, "settle", lambda *_: None)
+        article.write("v2")
+    article.write("v2")
+    assert data(article.read())["title"] == "v2"
