@@ -34,7 +34,7 @@ def _issue_token(key: ApiKey) -> str:
     return token
 
 
-def _within_own_life(actor: Actor, expires_at: datetime | None) -> datetime | None:
+def within_own_life(actor: Actor, expires_at: datetime | None) -> datetime | None:
     """A key that expires cannot make one that outlives it."""
     own = ApiKey.objects.filter(pk=actor.id.removeprefix("apikey-")).values_list("expires_at", flat=True).first()
     return min(filter(None, [own, expires_at]), default=None)
@@ -48,7 +48,7 @@ def create_key(actor: Actor, given: Any) -> tuple[ApiKey, str]:
     with changes.transaction():
         role = grantable_role(actor, definition["role"])
         key = ApiKey(
-            site_id=actor.site, role=role, name=definition["name"], expires_at=_within_own_life(actor, expires_at)
+            site_id=actor.site, role=role, name=definition["name"], expires_at=within_own_life(actor, expires_at)
         )
         token = _issue_token(key)
         audit.record(actor, "create key", [(key.pk, f"{key.name} ({role.name})")])
@@ -84,7 +84,7 @@ def rotate_key(actor: Actor, key_id: str, given: Any) -> tuple[ApiKey, str]:
         require_may_become(actor, key.role, key.principal)
         if key.revoked_at or (key.expires_at and key.expires_at <= timezone.now()):
             raise Conflict("A revoked or expired key cannot be rotated. Create a new one.")
-        if _within_own_life(actor, key.expires_at) != key.expires_at:
+        if within_own_life(actor, key.expires_at) != key.expires_at:
             raise Forbidden("A key that expires cannot rotate one that outlives it.")
         key.former_hashed, key.former_expires_at = key.hashed, timezone.now() + grace
         token = _issue_token(key)

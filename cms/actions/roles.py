@@ -49,6 +49,14 @@ def require_grantable(actor: Actor, role: Role) -> None:
     actor.rights.require_covers(rights_of(role, actor.id), actor.id)
 
 
+def is_grantable(actor: Actor, role: Role) -> bool:
+    try:
+        require_grantable(actor, role)
+    except Forbidden:
+        return False
+    return True
+
+
 def require_may_become(actor: Actor, role: Role, principal: str) -> None:
     """For handing out another holder's credentials: `$CURRENT_USER` then means that holder, with all their rows."""
     actor.rights.require_covers(rights_of(role, principal))

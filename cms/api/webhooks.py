@@ -129,7 +129,8 @@ class RotatePublishHook(ManagementView):
 
 class Receipts(ManagementView):
     def get(self, request: Request, id: str) -> Response:
-        return _paged(request, publish_hooks.stored_hook(self.actor, id).receipts.order_by("-pk"), _receipt)
+        hook = publish_hooks.stored_hook(self.actor, id)
+        return _paged(request, publish_hooks.receipts_of(self.actor, hook), _receipt)
 
 
 class Inbound(APIView):

@@ -42,7 +42,7 @@ def use_a_webhook(page, api, receiver):
     page.get_by_role("link", name="Rotate secret").click()
     page.get_by_role("button", name="Rotate secret").click()
     rotated = Webhook(page.locator("#secret").inner_text())
-    page.get_by_role("link", name="Done").click()
+    page.reload()
     page.get_by_role("button", name="Send test").click()
     assert rotated.verify(receiver.requests[-1].body, receiver.requests[-1].headers) == receiver.events()[-1]
     page.get_by_role("link", name="Webhooks").first.click()

@@ -14,6 +14,7 @@ from cms.models import Site
 from delivery import changes as feed
 from tests.support import media
 from tests.support.api import data, error
+from tests.support.webhooks import Hook
 
 
 class Follower:
@@ -148,7 +149,7 @@ def test_a_bulk_change_or_a_change_to_the_site_means_starting_over(blog, monkeyp
 
 def test_a_site_does_not_tell_what_an_earlier_one_of_its_id_published(api):
     api.publish_page("earlier-tenant")
-    api.visitor.deliver("changes")
+    Hook(api).send(page="another", data={"title": "T"})
     Site.objects.all().delete()
     create_site(Actor.system("demo"))
     response = api.visitor.deliver("changes", "?since=0")

@@ -3,14 +3,17 @@
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
+from django.utils import timezone
 
 from caching import changes
 from caching.models import Change, SiteVersion
 from cms.access.actors import Actor
 from cms.actions import saving
-from cms.models import Delivery
+from cms.models import Delivery, Item
+from cms.tasks import run_schedules
 from cms.webhooks import queueing
 from cms.webhooks.tasks import send_webhooks
+from tests.support import media
 from tests.support.api import data
 from tests.support.webhooks import Receiver
 from tests.webhooks.conftest import skip_waits
@@ -172,3 +175,15 @@ def test_queueing_costs_no_query_for_each_event_and_an_idle_job_only_reads(blog,
             queueing.queue_new()
         counts.append(len(queries))
     assert counts[0] == counts[1] and Delivery.objects.count() == 202
+
+
+def test_a_schedule_and_a_file_are_announced_like_any_other_change(blog, receiver):
+    receiver.subscribe(blog)
+    item = blog.draft("articles", title="Later", slug="later")
+    data(blog.post(f"items/articles/{item}/publish", {"publishAt": "2999-01-01T00:00:00Z"}))
+    data(blog.post("media/logo.png", media.png()))
+    Item.objects.update(publish_at=timezone.now())
+    for _ in range(2):
+        run_schedules()
+        send_webhooks()
+    assert receiver.heard() == [("media.updated", "logo.png"), ("item.published", "later")]

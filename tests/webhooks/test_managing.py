@@ -10,7 +10,7 @@ from cms.models import AuditEntry
 from cms.webhooks import addresses, transport
 from cms.webhooks.tasks import send_webhooks
 from tests.support import services
-from tests.support.api import data, error
+from tests.support.api import Api, data, error
 from tests.support.webhooks import Hook, Receiver
 
 
@@ -85,6 +85,17 @@ def test_nobody_gets_the_secret_of_a_hook_that_can_do_more_than_they_can(blog):
     assert error(manager.post(f"{hook.path}/rotate"), 403) and error(manager.get(f"{hook.path}/receipts"), 403)
     own = Hook(manager, "reader")
     assert [each["id"] for each in data(manager.get("publish-hooks"))] == [own.id]
+
+
+def test_a_hook_is_no_way_to_anothers_rows_or_past_a_keys_expiry(blog):
+    own_rows = [reads("articles", filter={"createdBy": {"_eq": "$CURRENT_USER"}})]
+    data(blog.post("roles", {"name": "own", "permissions": own_rows}))
+    manager, hook = blog.as_role("integrator", own_rows, manage=["webhooks"]), Hook(blog, "own")
+    assert error(manager.post(f"{hook.path}/rotate"), 403) and error(manager.get(f"{hook.path}/receipts"), 403)
+    key = data(blog.post("api-keys", {"name": "Contractor", "role": "admin", "expiresAt": "2999-01-01T00:00:00Z"}))
+    contractor = Api("demo", key["token"])
+    for call in [("publish-hooks", {"name": "N", "role": "editor"}), (f"{hook.path}/rotate", {})]:
+        assert "expires" in error(contractor.post(*call), 403)["message"]
 
 
 @pytest.mark.parametrize(

@@ -6,9 +6,8 @@ from django import forms
 from django.http import HttpResponse
 from django.template.response import TemplateResponse
 
-from caching.problems import Forbidden
 from cms.access.actors import Actor
-from cms.actions.roles import require_grantable
+from cms.actions.roles import is_grantable
 from cms.admin.base import FormScreen, Page
 from cms.models import Role
 
@@ -23,14 +22,6 @@ def show_reset_link(page: Page, person: str, link: str) -> HttpResponse:
     if not link:
         return page.done(f"A reset link was mailed to {person}.", page.get_crumbs()[0][1])
     return show_once(page, "Reset link", link, f"Send this link to {person} yourself. It works once, for a day.")
-
-
-def is_grantable(actor: Actor, role: Role) -> bool:
-    try:
-        require_grantable(actor, role)
-    except Forbidden:
-        return False
-    return True
 
 
 def grantable_names(actor: Actor) -> list[str]:

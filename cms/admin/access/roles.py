@@ -8,8 +8,8 @@ from django.urls import path
 
 from cms.access.actors import Actor
 from cms.actions import roles
+from cms.actions.roles import is_grantable
 from cms.admin.access import rules
-from cms.admin.access.common import is_grantable
 from cms.admin.base import ConfirmScreen, Screen
 from cms.admin.modelling.base import DefinitionForm, DefinitionScreen
 from cms.admin.modelling.rows import Rows

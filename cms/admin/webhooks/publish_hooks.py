@@ -10,10 +10,11 @@ from django.urls import path
 
 from cms.access.actors import Actor
 from cms.actions import publish_hooks
-from cms.admin.base import ConfirmScreen, FormScreen, Screen
+from cms.admin.access.common import GrantingScreen
+from cms.admin.base import ConfirmScreen, Screen
 from cms.admin.navigation import Link, site_url
 from cms.admin.webhooks.secrets import Rotate, show_secret
-from cms.models import PublishHook, Role
+from cms.models import PublishHook
 from cms.schema.catalog import Schema
 
 
@@ -39,14 +40,9 @@ class BelowHooks(Screen):
         return [("Publish hooks", self.url("publish_hooks"))]
 
 
-class New(BelowHooks, FormScreen):
+class New(BelowHooks, GrantingScreen):
     title = "New publish hook"
     form_class = HookForm
-
-    def get_form(self, form_class: Any = None) -> Any:
-        form, roles = super().get_form(), Role.objects.filter(site=self.actor.site).order_by("name")
-        form.fields["role"].choices = [(r.name, r.name) for r in roles if publish_hooks.may_grant(self.actor, r)]
-        return form
 
     def save(self, form: HookForm) -> HttpResponse:
         hook = publish_hooks.create_hook(self.actor, form.cleaned_data)
@@ -67,7 +63,8 @@ class Receipts(OneHook):
         return self.hook.name
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
-        page = Paginator(self.hook.receipts.order_by("-pk"), 50).get_page(self.request.GET.get("page"))
+        receipts = publish_hooks.receipts_of(self.actor, self.hook)
+        page = Paginator(receipts, 50).get_page(self.request.GET.get("page"))
         return super().get_context_data(hook=self.hook, rows=page, page_obj=page)
 
 
