@@ -10,6 +10,7 @@ MODULES = [
     "cms.admin.profile",
     "cms.admin.releases",
     "cms.admin.modelling.types",
+    "cms.admin.transfer",
     "cms.admin.modelling.sites",
     "cms.admin.access.signing_in",
     "cms.admin.access.members",

@@ -22,6 +22,10 @@ def _listed(names: Iterable[str]) -> str:
     return ", ".join(map(quoted, names))
 
 
+def both_fill(first: str, second: str, name: str) -> Invalid:
+    return Invalid(f"The columns {quoted(first)} and {quoted(second)} both fill {name}. Set --ignore to one of them.")
+
+
 def known_names(schema: Schema, fields: Fields) -> set[str]:
     """What a header for these fields may hold, folded."""
     names = {folded(name) for field in fields.values() for name in (field.name, field.title)}
@@ -34,12 +38,14 @@ def wanted(survey: Survey, options: Options) -> list[str]:
         for name in names:
             if not any(is_named(column, name) for column in survey.profiles):
                 raise Invalid(f"{option} names {quoted(name)}, but the columns are {_listed(survey.profiles)}.")
-    own = (ID, STATUS) if survey.is_export else ()
-    return [
+    ignored = {
         column
-        for column in survey.profiles
-        if column not in own and not any(is_named(column, name) for name in options.ignore)
-    ]
+        for name in options.ignore
+        for column in ([name] if name in survey.profiles else survey.profiles)
+        if is_named(column, name)
+    }
+    own = (ID, STATUS) if survey.is_export else ()
+    return [column for column in survey.profiles if column not in own and column not in ignored]
 
 
 def _field(name: str, fields: Fields) -> str | None:
@@ -73,7 +79,7 @@ def matched(
             slot = name, (locale or options.locale or schema.default_locale) if fields[name].localized else ""
             # The objects of a JSON file may each spell a key in their own way.
             if (other := taken.setdefault(slot, column)) != column and not survey.table.typed:
-                raise Invalid(f"The columns {_listed([other, column])} both fill {name}. Set --ignore to one of them.")
+                raise both_fill(other, column, name)
     unknown = [column for column in columns if column not in targets and survey.profiles[column].kinds]
     unfilled = sorted(fields.keys() - {name for name, _ in targets.values()})
     # With a field unfilled, an unknown column may be its misspelling. What delivery adds to an item is not.

@@ -7,7 +7,7 @@ from cms.schema.catalog import Schema
 from cms.schema.definitions import MAX_FIELDS
 from cms.schema.fields import INDEXABLE_TYPES, label_for
 from cms.transfer import conventions
-from cms.transfer.columns import Target, is_named
+from cms.transfer.columns import Target, both_fill, is_named
 from cms.transfer.faults import quoted
 from cms.transfer.naming import field_name, folded, split_locale
 from cms.transfer.options import Options
@@ -76,14 +76,26 @@ def _note(survey: Survey, columns: list[str], field: dict[str, Any]) -> str:
     return note
 
 
+def _grouped(schema: Schema, options: Options, columns: list[str]) -> dict[str, dict[str, str]]:
+    """The columns of each field, with their locales."""
+    split = {column: split_locale(column, schema.locales) for column in columns}
+    translated = {folded(stem): stem for stem, locale in split.values() if locale}
+    groups: dict[str, dict[str, str]] = {}
+    default = options.locale or schema.default_locale
+    for column, (stem, locale) in split.items():
+        group = groups.setdefault(translated.get(folded(stem), stem), {})
+        for other in group:
+            if (group[other] or default) == (locale or default):
+                raise both_fill(other, column, stem)
+        group[column] = locale
+    return groups
+
+
 def fields_for(
     schema: Schema, survey: Survey, options: Options, columns: list[str]
 ) -> tuple[list[dict[str, Any]], dict[str, Target], list[str]]:
     """The definitions of the fields, where each column goes, and a line about each field."""
-    groups: dict[str, dict[str, str]] = {}
-    for column in columns:
-        stem, locale = split_locale(column, schema.locales)
-        groups.setdefault(stem, {})[column] = locale
+    groups = _grouped(schema, options, columns)
     if len(groups) > MAX_FIELDS:
         raise Invalid(f"The file has {len(groups):,} columns, and a collection at most {MAX_FIELDS} fields.")
     fields: dict[str, dict[str, Any]] = {}

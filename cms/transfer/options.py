@@ -1,5 +1,7 @@
 from dataclasses import dataclass, field
 
+from cms.schema.fields import INDEXABLE_TYPES, Field
+
 DECIMAL_MARKS = ("point", "comma")
 DATE_ORDERS = ("dmy", "mdy")
 
@@ -29,3 +31,13 @@ class Options:
 
 def row_numbers(text: str) -> frozenset[int]:
     return frozenset(map(int, text.replace(",", " ").split()))
+
+
+def typed_column(text: str) -> tuple[str, str]:
+    """From `zip=string`."""
+    column, kind = text.rsplit("=", 1)
+    return column.strip(), kind.strip()
+
+
+def can_be_key(candidate: Field) -> bool:
+    return not candidate.many and candidate.type in {*INDEXABLE_TYPES, "text"}

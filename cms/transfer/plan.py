@@ -10,12 +10,12 @@ from cms.actions import modelling
 from cms.query.reading import Reader
 from cms.schema import catalog
 from cms.schema.catalog import CollectionSchema
-from cms.schema.fields import INDEXABLE_TYPES, Field
+from cms.schema.fields import Field
 from cms.transfer import columns, conventions, inferring
 from cms.transfer.cells import Converter
 from cms.transfer.faults import quoted
 from cms.transfer.naming import ID
-from cms.transfer.options import Options
+from cms.transfer.options import Options, can_be_key
 from cms.transfer.survey import Survey
 
 
@@ -74,7 +74,7 @@ def _key(found: list[Column], name: str, locale: str) -> Column:
     if not named:
         raise Invalid(f"--key names {quoted(name)}, but the columns are {', '.join(each.name for each in found)}.")
     key = next((column for column in named if column.locale == locale), named[0])
-    if key.field.many or key.field.type not in {*INDEXABLE_TYPES, "text"}:
+    if not can_be_key(key.field):
         raise Invalid(
             f"The field {key.field.name} cannot be the key. Set --key to one with a single text, number or date."
         )

@@ -155,7 +155,8 @@ class _Applying:
             for definition in unwanted[kind]:
                 kept = [each for each in definition["fields"] if each.get("collection") not in leaving]
                 if kept != definition["fields"] or any(each.get("components") for each in kept):
-                    self.run(f"{kind}.{definition['name']}", save, _detached({"fields": kept}), definition["name"])
+                    loose = _detached(_DEFAULTS[kind] | {"fields": kept})
+                    self.run(f"{kind}.{definition['name']}", save, loose, definition["name"])
         for kind in ("collections", "blockTypes"):
             for definition in unwanted[kind]:
                 self.run(f"{kind}.{definition['name']}", _DELETE[kind], definition["name"])

@@ -100,7 +100,9 @@ def _kind_of_value(value: Any) -> str:
             or -exponent > scalars.DECIMAL_PLACES
         ):
             return "string"
-        return "integer" if exponent >= 0 and value.adjusted() < _SAFE_DIGITS else "decimal"
+        # Data frames write whole numbers as 12.0, while 12.00 is a price.
+        is_whole = exponent >= -1 and value == value.to_integral_value()
+        return "integer" if is_whole and value.adjusted() < _SAFE_DIGITS else "decimal"
     if isinstance(value, date):
         return "datetime" if isinstance(value, datetime) else "date"
     if isinstance(value, list) and all(type(each) is str and len(each) <= scalars.MAX_STRING_LENGTH for each in value):

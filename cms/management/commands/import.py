@@ -1,4 +1,4 @@
-from argparse import ArgumentParser, ArgumentTypeError
+from argparse import ArgumentParser
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
@@ -6,14 +6,7 @@ from typing import Any
 from cms.access.actors import Actor
 from cms.transfer import console
 from cms.transfer.importing import import_file
-from cms.transfer.options import DATE_ORDERS, DECIMAL_MARKS, Options, row_numbers
-
-
-def _typed_column(text: str) -> tuple[str, str]:
-    column, _, kind = text.rpartition("=")
-    if not column:
-        raise ArgumentTypeError("must be spelled like zip=string")
-    return column, kind
+from cms.transfer.options import DATE_ORDERS, DECIMAL_MARKS, Options, row_numbers, typed_column
 
 
 class Command(console.Command):
@@ -33,7 +26,7 @@ class Command(console.Command):
             "--type",
             dest="types",
             metavar="COLUMN=TYPE",
-            type=_typed_column,
+            type=typed_column,
             action="append",
             help="The type of a new field.",
         )

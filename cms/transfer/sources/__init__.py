@@ -1,6 +1,7 @@
 """Reads a file as numbered rows of named cells, one row at a time."""
 
 from collections.abc import Collection
+from dataclasses import replace
 from pathlib import PurePath
 from typing import IO
 
@@ -39,6 +40,8 @@ def read(file: IO[bytes], file_name: str, options: Options, known: Collection[st
         # Imported here, since openpyxl takes a while and few processes need it.
         from cms.transfer.sources import workbook
 
-        return grid.table(workbook.lines(file, options), options, known)
+        notes: list[str] = []
+        table = grid.table(workbook.lines(file, options, notes), options, known)
+        return replace(table, notes=notes + table.notes)
     separator, lines = delimited.lines(file, options)
     return grid.table(lines, options, known, separator)

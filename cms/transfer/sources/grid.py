@@ -95,6 +95,8 @@ def _records(lines: Iterator[Line], header: int, columns: dict[int, str], separa
         elif stray := [n for n, cell in enumerate(cells) if n not in columns and not is_blank(cell)]:
             where = f"Cell {stray[0] + 1} holds {quoted(cells[stray[0]])}, but has no name above it in row {header}."
             faults.add(number, "", f"{where} {quoting}{_HEADER_HINT}")
+            if number == header + 1:
+                break
         elif separator and len(cells) < width and len(cells) * 2 <= width + 1:
             # Some programs leave out empty cells at the end of a row. So few look like part of a broken one.
             advice = "If the row is no entry, set --skip-rows to its number."

@@ -1,9 +1,11 @@
 """JSON and JSON Lines."""
 
 import codecs
+import io
 import json
 from collections.abc import Iterator
 from decimal import Decimal
+from types import SimpleNamespace
 from typing import IO, Any
 
 import ijson
@@ -47,12 +49,14 @@ def of_lines(file: IO[bytes], options: Options) -> Iterator[Record]:
             raise Invalid("Is nested too deeply.", place(number)) from None
         except (ValueError, ArithmeticError) as error:
             cause = f"{error.msg} at character {error.pos + 1}" if isinstance(error, json.JSONDecodeError) else error
-            raise Invalid(f"Is not one JSON object on one line: {cause}.", place(number)) from None
+            advice = " If the file is a single JSON array, end its name in .json." if line[0] == "[" else ""
+            raise Invalid(f"Is not one JSON object on one line: {cause}.{advice}", place(number)) from None
 
 
 def _events(file: IO[bytes], options: Options) -> Iterator[Event]:
     file.seek(0)
-    depth, recoded = 0, codecs.EncodedFile(file, "utf-8", encoding_of(options))
+    # Only `read`, or the parser would find the file's own `readinto` and go past the codec.
+    depth, recoded = 0, SimpleNamespace(read=codecs.EncodedFile(file, "utf-8", encoding_of(options)).read)
     with decoding(options):
         for kind, value in ijson.basic_parse(recoded, multiple_values=True, allow_comments=True):
             if kind in ("end_map", "end_array"):
@@ -125,8 +129,8 @@ def of_document(file: IO[bytes], options: Options) -> Iterator[Record]:
             yield _record(number, value)
     except (ijson.JSONError, ValueError, ArithmeticError) as error:
         detail = error.args[0].decode(errors="replace") if isinstance(error.args[0], bytes) else str(error)
+        if not file.seek(0, io.SEEK_END):
+            raise Invalid("The file is empty.") from None
         cause, *context = (line.strip() for line in detail.splitlines())
         near = f" near {quoted(context[0])}" if context and context[0] else ""
         raise Invalid(f"Is not valid JSON{near}: {cause.rstrip('.')}.", place(number + 1)) from None
-    except StopIteration:
-        raise Invalid("The file is empty.") from None

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from functools import lru_cache
-from itertools import chain
+from itertools import chain, islice
 from typing import IO, Any
 
 from defusedxml.ElementTree import iterparse
@@ -29,9 +29,10 @@ MAX_UNPACKED_BYTES = 4 << 30
 MAX_PACKING_RATIO = 500
 # The parts that openpyxl reads whole, such as styles.
 MAX_PART_BYTES = 64 << 20
+_SAMPLE_LINES = 30
 _TEXT, _RUN, _STRING = (f"{{{SHEET_MAIN_NS}}}{name}" for name in ("t", "r", "si"))
 _ZERO_PADDED = re.compile(r"00+")
-_FIXED_PLACES = re.compile(r"0\.(0+)")
+_FIXED_PLACES = re.compile(r"[^.%]*0\.(0{1,18})(?![0E])[^%]*")
 _DAMAGE = (
     zipfile.BadZipFile,
     zlib.error,
@@ -97,7 +98,7 @@ class _Sheet(WorkSheetParser):
             return super().parse_cell(element) | {"value": _text(inline)}
         cell = super().parse_cell(element)
         if cell["data_type"] == "e":
-            cell["value"] = Unreadable(f"Holds the spreadsheet error {cell['value']}.")
+            cell["value"] = Unreadable(f"Holds the spreadsheet error {quoted(cell['value'])}.")
         elif cell["value"] is None:
             if cell["data_type"] != "str" and element.find(FORMULA_TAG) is not None:
                 cell["value"] = Unreadable("Holds a formula without a result. Open the workbook and save it again.")
@@ -123,28 +124,31 @@ def _as_shown(value: Any, number_format: str) -> Any:
     return int(number) if number.is_finite() and number == number.to_integral_value() else number
 
 
-def _chosen(sheets: list[Any], name: str) -> Iterator[Line]:
-    wanted = [
-        each for each in sheets if (each.title.lower() == name.lower() if name else each.sheet_state == "visible")
-    ]
-    filled = {}
+def _chosen(sheets: list[Any], name: str, notes: list[str]) -> Iterator[Line]:
+    wanted = [s for s in sheets if (s.title.lower() == name.lower() if name else s.sheet_state == "visible")]
+    filled, tables = {}, []
     for sheet in wanted:
-        if first := next(rows := _Sheet(sheet).lines(), None):
-            filled[sheet.title] = chain([first], rows)
+        if sample := list(islice(rows := _Sheet(sheet).lines(), _SAMPLE_LINES)):
+            filled[sheet.title] = chain(sample, rows)
+            if any(len(cells) - cells.count(None) > 1 for _, cells in sample):
+                tables.append(sheet.title)
+    if len(filled) > 1 and len(tables) == 1:
+        notes.append(f"Read the sheet {quoted(tables[0])}, the only one with several columns.")
+        return filled[tables[0]]
     if len(filled) > 1 or not wanted:
         titles = filled or [sheet.title for sheet in sheets]
         raise Invalid(f"Set --sheet to one of the workbook's sheets: {', '.join(map(quoted, titles))}.")
     return next(iter(filled.values()), iter(()))
 
 
-def lines(file: IO[bytes], options: Options) -> Iterator[Line]:
+def lines(file: IO[bytes], options: Options, notes: list[str]) -> Iterator[Line]:
     # It warns of the parts of a workbook that it would not write back.
     warnings.filterwarnings("ignore", module="openpyxl")
     try:
         with DiskList() as strings:
             package = _Package(file, strings)
             package.read()
-            yield from _chosen(package.wb.worksheets, options.sheet)
+            yield from _chosen(package.wb.worksheets, options.sheet, notes)
     except _DAMAGE as error:
         raise Invalid(
             f"The file is not an XLSX workbook, or is damaged or protected by a password ({error})."
