@@ -34,8 +34,9 @@ def user_changed(pairs: Pairs[User], **_: Any) -> None:
 
 def _void_exposed_passwords(users: list[int]) -> None:
     """A password that one site's manager may know must open nothing more. This also ends the account's sessions."""
-    if users:
-        User.objects.filter(pk__in=users, password_exposed=True).update(password=make_password(None))
+    # The lock waits for a reset that is under way.
+    if exposed := [user.pk for user in User.objects.select_for_update().filter(pk__in=users) if user.password_exposed]:
+        User.objects.filter(pk__in=exposed).update(password=make_password(None))
 
 
 @receiver(rows_changed, sender=Membership)

@@ -37,9 +37,17 @@ def require_revision(stored: Stored, expected: int | None) -> None:
 
 
 class GuardedBatch(Batch):
-    def __init__(self, actor: Actor, collection: str, ids: Iterable[str], lock: str = "NO KEY UPDATE") -> None:
+    def __init__(
+        self,
+        actor: Actor,
+        collection: str,
+        ids: Iterable[str],
+        lock: str = "NO KEY UPDATE",
+        *,
+        named_by_actor: bool = True,
+    ) -> None:
         # Before the look-up, so that a hidden collection and an unknown one get the same answer.
-        if not any(actor.rights.rule(collection, action) for action in ACTIONS):
+        if named_by_actor and not any(actor.rights.rule(collection, action) for action in ACTIONS):
             raise Forbidden(f"Your role may not change {collection.lstrip('_')}.")
         schema = catalog.for_writing(actor.site)
         super().__init__(actor, schema, schema.collection(collection), ids, lock)

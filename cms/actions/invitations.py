@@ -88,7 +88,7 @@ def accept(token: str, owner: User | None, *, name: str = "", password: str = ""
     """
     with changes.transaction():
         invitation = opened(token)
-        user = accounts.named(invitation.email)
+        user = (found := accounts.named(invitation.email)) and accounts.locked(found.pk)
         if user != owner or (user and owner and user.password != owner.password) or not invitation.delete()[0]:
             raise Conflict("The account has changed in the meantime. Open the link again.")
         needs_password = user is None or user.password_exposed

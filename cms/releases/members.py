@@ -146,7 +146,7 @@ def members_of(actor: Actor, release: Release, *, lock: bool = False) -> list[Me
     by_item = {entry.item_id: entry for entry in entries}
     found = {}
     for name, ids in by_collection(release.entries.values_list("item__collection__name", "item")).items():
-        batch = GuardedBatch(actor, name, ids, lock="NO KEY UPDATE" if lock else "")
+        batch = GuardedBatch(actor, name, ids, lock="NO KEY UPDATE" if lock else "", named_by_actor=False)
         seen, publishable = _seen(batch.reader, name, ids), batch.reader.permitted(batch.collection, "publish", ids)
         for key in batch.stored.keys() & by_item.keys():
             found[key] = Member(by_item[key], batch, batch.stored[key], key in seen, key in publishable)

@@ -43,7 +43,7 @@ def allow(who, methods, route, body=None, query="", **parts):
 
 
 # Delivery
-for route in ("page/<site>/<slug>", "pages/<site>", "changes/<site>"):
+for route in ("page/<site>/<slug>", "pages/<site>", "changes/<site>", "llms.txt/<site>", "sitemap.xml/<site>"):
     allow(PUBLIC, "GET", f"{API}deliver/{route}")
 for route in (f"{API}deliver/items/<site>/<collection>", f"{API}deliver/items/<site>/<collection>/<slug>"):
     allow(PUBLIC, "GET", route)
@@ -85,9 +85,10 @@ allow(EDITORS, "PATCH DELETE", f"{API}assets/<id>", {"alt": "New"})
 allow(MEMBERS, "GET", f"{API}assets/<id>/usage")
 allow(MEMBERS, "POST", f"{API}assets/<id>/signed-url")
 
-# Releases
+# Releases. An author may open one, and finds in it only their own entries.
 allow(WRITERS, "GET POST", f"{API}releases", {"name": "New"})
-allow(EDITORS, "GET PATCH DELETE", f"{API}releases/<id>", {"name": "New"})
+allow(WRITERS, "GET", f"{API}releases/<id>")
+allow(EDITORS, "PATCH DELETE", f"{API}releases/<id>", {"name": "New"})
 allow(EDITORS, "POST", f"{API}releases/<id>/publish")
 allow(EDITORS, "POST", f"{API}releases/<id>/unpublish", id="published_release")
 allow(EDITORS, "POST", f"{API}releases/<id>/rollback", id="published_release")
@@ -162,7 +163,7 @@ allow(EDITORS, "POST", f"{CONTENT}delete/", {}, query="id={item}")
 allow(WRITERS, "GET", f"{CONTENT}bin/")
 allow(EDITORS, "POST", f"{CONTENT}bin/", {"id": "{binned}"})
 allow(EDITORS, "GET POST", f"{CONTENT}bin/erase/", {}, query="id={binned}")
-allow(EDITORS, "GET", f"{CONTENT}<id>/preview/", id="item")
+allow(MEMBERS, "GET", f"{CONTENT}<id>/preview/", id="item")
 allow(EDITORS, "GET POST", f"{CONTENT}<id>/history/", {"revision": 1}, id="item")
 allow(EDITORS, "GET", f"{SITE}live/", query="version=1")
 
@@ -181,14 +182,15 @@ allow(WRITERS, "GET", f"{SITE}releases/")
 allow(WRITERS, "GET POST", f"{SITE}releases/new/", {"name": "New"})
 allow(WRITERS, "GET", f"{SITE}releases/add/<collection>/", query="id={item}")
 allow(EDITORS, "POST", f"{SITE}releases/add/<collection>/", {"name": "New"}, query="id={item}")
-for action in ("", "preview/"):
-    allow(EDITORS, "GET", RELEASE + action)
-allow(EDITORS, "GET POST", f"{RELEASE}share/")
-allow(EDITORS, "POST", f"{RELEASE}remove/", {"id": "{item}"})
+for action in ("", "preview/", "rename/", "delete/", "publish/", "schedule/"):
+    allow(WRITERS, "GET", RELEASE + action)
+allow(WRITERS, "GET POST", f"{RELEASE}share/")
+allow(WRITERS, "POST", f"{RELEASE}remove/")
 for action in ("rename/", "delete/", "publish/", "schedule/"):
-    allow(EDITORS, "GET POST", RELEASE + action, {"name": "New", "publish_at": "2099-01-01T00:00"})
+    allow(EDITORS, "POST", RELEASE + action, {"name": "New", "publish_at": "2099-01-01T00:00"})
 for action in ("unpublish/", "rollback/"):
-    allow(EDITORS, "GET POST", RELEASE + action, {}, id="published_release")
+    allow(WRITERS, "GET", RELEASE + action, id="published_release")
+    allow(EDITORS, "POST", RELEASE + action, {}, id="published_release")
 
 # The admin: model and access
 for route in ("model/collections/", "model/block-types/", "members/", "roles/", "keys/", "audit/"):
@@ -201,3 +203,13 @@ for route in ("invite/", "<member>/", "<member>/remove/", "<member>/reset/"):
 for route in ("new/", "<key>/rotate/", "<key>/revoke/"):
     allow(ADMINS, "GET POST", f"{SITE}keys/{route}", key="api-keys")
 allow(ADMINS, "GET POST", f"{SITE}settings/")
+
+# The admin: webhooks
+for kind in ("webhooks", "publish-hooks"):
+    allow(ADMINS, "GET", f"{SITE}{kind}/")
+    allow(ADMINS, "GET", f"{SITE}{kind}/<id>/")
+    for route in ("new/", "<id>/rotate/", "<id>/delete/"):
+        allow(ADMINS, "GET POST", f"{SITE}{kind}/{route}")
+allow(ADMINS, "GET POST", f"{SITE}webhooks/<id>/edit/")
+for action in ("test/", "resend/", "resend/<event>/"):
+    allow(ADMINS, "POST", f"{SITE}webhooks/<id>/{action}")

@@ -42,8 +42,9 @@ def delivery_routes():
 def test_every_route_has_a_rule_and_every_rule_a_route():
     routes = {*django_routes(get_resolver().url_patterns), *delivery_routes()}
     ruled = {(rule.method, rule.route) for rule in RULES}
-    assert not sorted(routes - ruled), "Add these to tests/access/route_rules.py."
-    assert not sorted(ruled - routes)
+    unruled = "\n".join(f"{method} {route}" for method, route in sorted(routes - ruled))
+    assert not unruled, f"Add these to tests/access/route_rules.py:\n{unruled}"
+    assert ruled <= routes
 
 
 def _content(api):

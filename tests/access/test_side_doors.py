@@ -224,3 +224,11 @@ def test_the_changes_feed_names_nothing_hidden(newsroom):
     assert [data(each.deliver("changes", f"?since={mark}")) for each, mark in since.items()] == [[], []]
     newsroom.change_hidden_rows()
     assert data(caller.deliver("changes", f"?since={since[caller]}")) == []
+
+
+def test_a_release_does_not_name_its_hidden_entries(newsroom):
+    entries = [{"collection": "memos", "id": newsroom.memo}, {"collection": "stories", "id": newsroom.one}]
+    release = data(newsroom.api.post("releases", {"name": "Launch", "items": entries}))["id"]
+    caller = newsroom.api.as_role("narrow", READS + allow("stories", "update", "publish"))
+    assert data(caller.get(f"releases/{release}"))["items"] == entries[1:]
+    assert "memos" not in caller.post(f"releases/{release}/publish").text

@@ -1,15 +1,17 @@
 """A role's rules as rows of a form. A row grants several actions on one collection, under the same limits."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
+import orjson
 from django import forms
 
 from caching.problems import Invalid
 from cms.access import asset_rules
 from cms.access.rights import ACTIONS, CURRENT_USER, EVERY_COLLECTION
 from cms.admin.access import conditions
-from cms.admin.modelling.rows import Rows
+from cms.admin.modelling.rows import Rows, parsed_json
 from cms.schema.catalog import CollectionSchema, Schema
 from cms.schema.fields import MEDIA, SYSTEM_FIELDS, Field, label_for
 
@@ -63,12 +65,13 @@ def initial_of(group: dict[str, Any]) -> dict[str, Any]:
     given = group["filter"]
     joiner, listed = (given and given != OWN and conditions.of_filter(given)) or ("json", [])
     reach = "all" if not given else "own" if given == OWN else joiner
-    return group | {"limited": group["fields"] is not None, "reach": reach, "conditions": listed}
+    written = orjson.dumps(given).decode() if given else ""
+    return group | {"filter": written, "limited": group["fields"] is not None, "reach": reach, "conditions": listed}
 
 
 def _choices(offered: dict[str, str], kept: Any) -> list[tuple[str, str]]:
     """A stored rule may name more than the form offers, and must not lose it."""
-    return list(({name: name for name in kept if name and name not in offered} | offered).items())
+    return [*offered.items(), *((name, name) for name in kept if name and name not in offered)]
 
 
 class ConditionForm(forms.Form):
@@ -103,7 +106,7 @@ class RuleForm(forms.Form):
     actions = forms.MultipleChoiceField(
         label="They may", choices=[(each, each.capitalize()) for each in ACTIONS], widget=forms.CheckboxSelectMultiple
     )
-    filter = forms.JSONField(label="JSON filter", required=False, widget=forms.Textarea(attrs={"rows": 3}))
+    filter = forms.CharField(label="JSON filter", required=False, widget=forms.Textarea(attrs={"rows": 3}))
     limited = forms.BooleanField(label="Only some fields", required=False)
 
     def __init__(self, *, subjects: dict[str, Subject], **options: Any) -> None:
@@ -123,23 +126,28 @@ class RuleForm(forms.Form):
     def clean(self) -> dict[str, Any]:
         if "reach" in self.cleaned_data:
             try:
-                self.cleaned_data["filter"] = self._filter(self.cleaned_data["reach"], self.cleaned_data.get("filter"))
+                self.cleaned_data["filter"] = self._filter(
+                    self.cleaned_data["reach"], self.cleaned_data.get("filter", "")
+                )
             except Invalid as problem:
                 self.add_error("reach", str(problem))
         return self.cleaned_data
 
-    def _filter(self, reach: str, written: Any) -> Any:
+    def _filter(self, reach: str, text: str) -> Any:
         if reach in ("all", "own"):
             return OWN if reach == "own" else None
         if reach == "json":
-            if not written:
+            if not (written := text and parsed_json(text)):
                 raise Invalid("Write a filter, or choose all of them.")
             return written
         if not (self.conditions.forms and self.conditions.is_valid()):
             raise Invalid("Complete at least one condition, or choose all of them.")
         listed = [each.cleaned_data for each in self.conditions]
-        untouched = isinstance(written, dict) and conditions.of_filter(written) == (reach, listed)
-        return written if untouched else conditions.as_filter(reach, listed, self.subject.kinds)
+        with suppress(Invalid):
+            # Untouched conditions keep their stored spelling, by which roles are compared.
+            if isinstance(stored := parsed_json(text), dict) and conditions.of_filter(stored) == (reach, listed):
+                return stored
+        return conditions.as_filter(reach, listed, self.subject.kinds)
 
     def permissions(self) -> list[dict[str, Any]]:
         given = self.cleaned_data

@@ -6,7 +6,7 @@ import orjson
 from django import forms
 
 from caching.problems import Invalid
-from cms.admin.modelling.rows import Lines
+from cms.admin.modelling.rows import Lines, parsed_json
 from cms.schema import definitions, scalars
 from cms.schema.catalog import Schema
 from cms.schema.fields import label_for
@@ -115,10 +115,7 @@ def _typed(option: str, field: dict[str, Any]) -> Any:
     if option != "default":
         return scalars.from_text(kind if kind in definitions.BOUNDED_BY_VALUE else "integer", written)
     if kind == "json":
-        try:
-            return orjson.loads(written)
-        except orjson.JSONDecodeError as error:
-            raise Invalid(f"Is not valid JSON: {error}.") from None
+        return parsed_json(written)
     if field.get("many"):
         return [scalars.from_text(kind, line) for line in written.split("\n") if line]
     return scalars.from_text(kind, written)

@@ -4,10 +4,12 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+import orjson
 from django import forms
 from django.http import QueryDict
 
-from caching.problems import TooLarge
+from caching.problems import Invalid, TooLarge
+from cms.schema import scalars
 
 _MAX_ROWS = 500
 _KEY = re.compile(r"[a-z0-9]{1,20}")
@@ -54,3 +56,10 @@ class Lines(forms.CharField):
 
     def clean(self, value: Any) -> list[str]:
         return [line.strip() for line in super().clean(value).split("\n") if line.strip()]
+
+
+def parsed_json(written: str) -> Any:
+    try:
+        return scalars.json_value(orjson.loads(written))
+    except orjson.JSONDecodeError as error:
+        raise Invalid(f"Is not valid JSON: {error}.") from None
