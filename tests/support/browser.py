@@ -44,7 +44,9 @@ class Studio:
         return context.new_page()
 
     def sign_in(self, username="admin", password=None, **options):
-        page = self.visit(**options)
+        return self.log_in(self.visit(**options), username, password)
+
+    def log_in(self, page, username="admin", password=None):
         page.goto("/admin/")
         page.get_by_label("Username").fill(username)
         page.get_by_label("Password").fill(password or self.password)

@@ -17,6 +17,7 @@ let timer, waitingSince, errors = [];
 
 const say = (text) => ($("#save-state").textContent = text);
 const changedFields = () => view.entry.editable.filter((name) => !same(values[name], base[name]));
+const fieldOf = (error) => error.path?.split(".")[0];
 export const hasUnsaved = () => changedFields().length > 0;
 
 // Takes over what others saved. A field that is in use stays behind, and so the next save merges again.
@@ -71,10 +72,12 @@ async function send(intent, extra) {
     return Boolean(choices) && send(intent, { ...extra, choices: { ...extra.choices, ...choices } });
   }
   if (!isAuto || !$("#notice .info")) notify();
+  // What held up publishing stays marked until its field is edited.
+  const standing = isAuto ? errors.filter((error) => fieldOf(error) in values && !(fieldOf(error) in changes)) : [];
   errors = [];
   if (answer.saved) accept(answer, changes, intent);
-  const lines = showErrors(answer.errors ?? [], !isAuto);
-  errors = answer.errors ?? [];
+  const lines = showErrors([...standing, ...(answer.errors ?? [])], !isAuto).slice(standing.length);
+  errors = [...standing, ...(answer.errors ?? [])];
   // While someone types, an error beside its field is enough, and moves nothing above it.
   if (lines.length && !(isAuto && $("#fields .lb-error"))) {
     notify("error", h("strong", {}, intent === "publish" ? "Not published." : "Not saved."), lines.map((line) => h("p", {}, line)));
@@ -94,6 +97,8 @@ function failed(error) {
 export function save(intent, extra = {}) {
   clearTimeout(timer);
   waitingSince = null;
+  // The draft goes first, so that it is kept even if publishing is refused.
+  if (intent !== "autosave" && view.entry.autosaves) save("autosave");
   return (queue = queue.then(() => send(intent, extra).catch(failed)));
 }
 
