@@ -14,7 +14,6 @@ UNFOLD = {
     "SITE_TITLE": "LumiBase",
     "SITE_HEADER": "LumiBase",
     "SITE_URL": None,
-    "BORDER_RADIUS": "8px",
     "COLORS": {
         "primary": {
             "50": "oklch(96.2% .018 272.314)",

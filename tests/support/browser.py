@@ -91,7 +91,7 @@ def screenshot(page, name):
     if not (folder := os.environ.get("SCREENSHOTS")):
         return
     for theme in ("dark", "light"):
-        page.evaluate("theme => Alpine.$data(document.documentElement).switchTheme(theme)", theme)
+        page.emulate_media(color_scheme=theme)
         for size in ("tablet", "desktop"):
             page.set_viewport_size(SIZES[size])
             page.screenshot(path=Path(folder, f"{name}-{theme}-{size}.png"), full_page=True)

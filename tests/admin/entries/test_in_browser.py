@@ -158,9 +158,9 @@ def cloudflare():
 
 
 def test_publishing_shows_in_every_process_and_reports_each_layer(production, chromium, cloudflare):
-    edge = cloudflare.purge_variables | cloudflare.kv_variables | {"LUMIBASE_PUBLIC_URL": "http://localhost"}
-    studio = Studio(chromium, production, **edge, **LOOPBACK)
-    api, elsewhere = studio.api, production.serve().api()
+    edge = cloudflare.purge_variables | cloudflare.kv_variables | LOOPBACK | {"LUMIBASE_PUBLIC_URL": "http://localhost"}
+    studio = Studio(chromium, production, **edge)
+    api, elsewhere = studio.api, production.serve(**edge).api()
     api.collection("articles", title="string")
     rye, oat = api.publish("articles", title="Rye"), api.publish("articles", title="Oat")
     api.publish_page("home", {"component": "List", "source": {"collection": "articles"}})

@@ -128,7 +128,7 @@ def test_an_editor_builds_a_site(page, studio):
     page.get_by_role("link", name="Home").first.click()
     publish(page)
     hero, listing = visitor.deliver("page", "home").json()["sections"]
-    assert (hero["component"], hero["data"]) == ("hero", {"heading": "Always fresh"})
+    assert (hero["component"], hero["data"]) == ("Hero", {"heading": "Always fresh"})
     assert [item["slug"] for item in listing["data"]["items"]] == ["creme-rye"]
 
     other = studio.sign_in()

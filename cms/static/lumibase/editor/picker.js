@@ -26,6 +26,7 @@ export function entryPicker(select, url, { onPick = () => {}, placeholder = "Sea
     render: { option: shown, item: shown, no_results: () => h("div.no-results", {}, "Nothing matches.") },
     onChange: (id) => onPick(picker.options[id] ?? null),
   });
+  select.hidden = true;
   picker.on("dropdown_open", () => picker.inputValue() || picker.load(""));
   onRelease(select, () => picker.destroy());
   return picker;

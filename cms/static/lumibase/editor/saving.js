@@ -7,6 +7,7 @@ import { config, emit, labels, on, same, values, view } from "./state.js";
 
 const PAUSE = 1500;
 const LONGEST_WAIT = 15000;
+const REFUSED = { publish: "Not published", schedule: "Not scheduled" };
 const DONE = { autosave: "Draft saved", save: "Draft saved", publish: "Published", schedule: "Schedule saved" };
 
 // What the server holds, as far as this form knows, and at which revision.
@@ -15,7 +16,7 @@ let revision = view.entry.revision;
 let queue = Promise.resolve();
 let timer, waitingSince, errors = [];
 
-const say = (text) => ($("#save-state").textContent = text);
+const say = (text, className = "lb-help") => Object.assign($("#save-state"), { textContent: text, className });
 const changedFields = () => view.entry.editable.filter((name) => !same(values[name], base[name]));
 const fieldOf = (error) => error.path?.split(".")[0];
 export const hasUnsaved = () => changedFields().length > 0;
@@ -65,13 +66,13 @@ async function send(intent, extra) {
   const body = { intent, id: view.entry.id, revision, zone: config.zone, changes, base: pick(base), ...extra };
   const answer = await (await request(config.urls.save, body)).json();
   if (answer.conflict) {
-    say("Not saved");
+    say("Not saved", "lb-badge error");
     notify("warning", "Someone else changed the same thing. Your typing is kept here, but is not saved yet. ",
       button("Compare versions", null, () => save("save")));
     const choices = !isAuto && (await askAboutConflict(answer.conflict));
     return Boolean(choices) && send(intent, { ...extra, choices: { ...extra.choices, ...choices } });
   }
-  if (!isAuto || !$("#notice .info")) notify();
+  if (!$("#notice .info")) notify();
   // What held up publishing stays marked until its field is edited.
   const standing = isAuto ? errors.filter((error) => fieldOf(error) in values && !(fieldOf(error) in changes)) : [];
   errors = [];
@@ -80,15 +81,16 @@ async function send(intent, extra) {
   errors = [...standing, ...(answer.errors ?? [])];
   // While someone types, an error beside its field is enough, and moves nothing above it.
   if (lines.length && !(isAuto && $("#fields .lb-error"))) {
-    notify("error", h("strong", {}, intent === "publish" ? "Not published." : "Not saved."), lines.map((line) => h("p", {}, line)));
+    notify("error", h("strong", {}, REFUSED[intent] ?? "Not saved"), lines.map((line) => h("p", {}, line)));
   }
-  say(lines.length ? (answer.saved ? "Partly saved" : "Not saved") : hasUnsaved() ? "Unsaved changes" : DONE[intent]);
+  if (lines.length) say(REFUSED[intent] ?? (answer.saved ? "Partly saved" : "Not saved"), "lb-badge error");
+  else say(hasUnsaved() ? "Unsaved changes" : DONE[intent]);
   return !lines.length;
 }
 
 function failed(error) {
-  say("Not saved");
-  notify("error", `${error.message} Your typing is kept here.`);
+  say("Not saved", "lb-badge error");
+  notify("warning", `${error.message} Your typing is kept here.`);
   if (view.entry.autosaves) timer = setTimeout(() => save("autosave"), LONGEST_WAIT);
   return false;
 }
@@ -97,6 +99,7 @@ function failed(error) {
 export function save(intent, extra = {}) {
   clearTimeout(timer);
   waitingSince = null;
+  if (intent !== "autosave") notify();
   // The draft goes first, so that it is kept even if publishing is refused.
   if (intent !== "autosave" && view.entry.autosaves) save("autosave");
   return (queue = queue.then(() => send(intent, extra).catch(failed)));
