@@ -5,15 +5,16 @@ import time
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import timedelta
 from typing import Literal
 
 from django.utils import timezone
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 
-from caching import consumers
+from caching import consumers, proxies
 from caching.edge import layers, rounds
 from caching.edge.layers import Layer
-from caching.models import Change, Cursor, EdgeAttempt, EdgeHealth
+from caching.models import Change, Cursor, EdgeAttempt, EdgeHealth, Installation
 
 
 @dataclass(frozen=True)
@@ -80,6 +81,13 @@ def backlog(layer: Layer, site: str | None = None) -> Backlog:
             if oldest := unread.values_list("created_at", flat=True).first():
                 seconds = max(seconds, (timezone.now() - oldest).total_seconds())
     return Backlog(changes, seconds)
+
+
+def proxy_advice() -> str:
+    """What to do about an untrusted proxy, if a server has seen one in the last hour."""
+    recent = Installation.objects.filter(untrusted_proxy_seen_at__gt=timezone.now() - timedelta(hours=1))
+    address = recent.values_list("untrusted_proxy", flat=True).first()
+    return proxies.UNTRUSTED_PROXY_ADVICE % address if address and not proxies.is_trusted(address) else ""
 
 
 def metric_families() -> Iterator[Metric]:

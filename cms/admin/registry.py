@@ -22,6 +22,7 @@ MODULES = [
     "cms.admin.media_library",
     "cms.admin.webhooks.outgoing",
     "cms.admin.webhooks.publish_hooks",
+    "cms.admin.edge",
 ]
 
 

@@ -62,6 +62,9 @@ class Cloudflare:
     def purged(self, field="tags"):
         return {value for body in self.purges for value in body.get(field, ())}
 
+    def spend_quota(self):
+        self.tokens, self._counted_at = 0, self._now()
+
     def _now(self):
         return time.monotonic() * self.speed
 

@@ -23,9 +23,9 @@ class Varnish(services.Process):
         self.url = f"http://127.0.0.1:{self.port}"
         self.variables = {"LUMIBASE_VARNISH_URLS": self.url, "LUMIBASE_PUBLIC_URL": self.url}
 
-    def start(self, origin_port):
+    def start(self, origin_port, edit=lambda vcl: vcl):
         vcl = self.directory / "lumibase.vcl"
-        vcl.write_text(VCL.read_text().replace('"8000"', f'"{origin_port}"'))
+        vcl.write_text(edit(VCL.read_text()).replace('"8000"', f'"{origin_port}"'))
         places = ["-a", f"127.0.0.1:{self.port}", "-f", vcl, "-n", self.directory / "work"]
         sizes = ["-s", "malloc,64m", "-p", "thread_pool_min=20", "-p", "vsl_space=1M"]
         self.launch([self.program, "-F", "-j", "none", "-T", "none", *places, *sizes])
