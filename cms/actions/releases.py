@@ -19,14 +19,14 @@ from cms.validation import Strict, named, validated
 MAX_ENTRIES = 2000
 
 
-class ReleaseItem(Strict):
+class ItemAddress(Strict):
     collection = named(shapes.COLLECTION_NAME, "the name of a collection")
     id = serializers.CharField(max_length=64)
 
 
 class ReleaseDefinition(Strict):
     name = serializers.CharField(max_length=200)
-    items = ReleaseItem(many=True, required=False, max_length=MAX_ENTRIES)  # type: ignore[call-arg]
+    items = ItemAddress(many=True, required=False, max_length=MAX_ENTRIES)  # type: ignore[call-arg]
     pages = serializers.ListField(child=serializers.CharField(max_length=64), required=False, max_length=MAX_ENTRIES)
     publishAt = serializers.DateTimeField(required=False, allow_null=True)
     unpublishAt = serializers.DateTimeField(required=False, allow_null=True)

@@ -23,6 +23,7 @@ MODULES = [
     "cms.admin.webhooks.outgoing",
     "cms.admin.webhooks.publish_hooks",
     "cms.admin.edge",
+    "cms.admin.api_reference",
 ]
 
 

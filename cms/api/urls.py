@@ -4,7 +4,7 @@ from django.urls import path, register_converter
 from django.urls.converters import IntConverter, StringConverter
 
 from caching import shapes
-from cms.api import access, assets, items, members, previews, purge, releases, schema, webhooks
+from cms.api import access, assets, discovery, items, members, previews, purge, releases, schema, webhooks
 from cms.schema.fields import PAGES
 
 
@@ -48,6 +48,8 @@ urlpatterns = [
     path("releases/<id>/rollback", releases.RollBack.as_view()),
     path("preview-links", previews.PreviewLinks.as_view()),
     *webhooks.urlpatterns,
+    path("openapi.json", discovery.OpenApi.as_view()),
+    path("types.ts", discovery.Types.as_view()),
     path("site", schema.Site.as_view()),
     path("collections", schema.Collections.as_view()),
     path("collections/<collection:name>", schema.OneCollection.as_view()),

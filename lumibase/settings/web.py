@@ -44,6 +44,7 @@ INSTALLED_APPS = [
     "django.contrib.staticfiles",
     "django_prose_editor",
     "rest_framework",
+    "drf_spectacular_sidecar",
     "django_prometheus",
 ]
 MIDDLEWARE = [
@@ -94,4 +95,9 @@ REST_FRAMEWORK = {
     "DEFAULT_CONTENT_NEGOTIATION_CLASS": "cms.api.json.AlwaysJSON",
     "EXCEPTION_HANDLER": "cms.api.errors.handle",
     "UNAUTHENTICATED_USER": None,
+}
+SPECTACULAR_SETTINGS = {
+    "OAS_VERSION": "3.1.0",
+    "DISABLE_DOCSTRING_DESCRIPTIONS": True,
+    "ENUM_GENERATE_CHOICE_DESCRIPTION": False,
 }

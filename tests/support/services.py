@@ -36,6 +36,15 @@ def program(name, package):
     (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not installed. Get it with: {package}")
 
 
+def node_modules(folder, package):
+    """Node, and the packages that the folder's package.json pins. They are installed on first use."""
+    node, modules = program("node", "apt-get install nodejs npm"), folder / "node_modules"
+    if not (modules / package).is_dir():
+        npm = program("npm", "apt-get install npm")
+        subprocess.run([npm, "install", "--no-package-lock", "--ignore-scripts"], cwd=folder, check=True)
+    return node, modules
+
+
 def scratch_directory():
     path = Path(tempfile.mkdtemp(prefix="lumibase-test-"))
     atexit.register(shutil.rmtree, path, ignore_errors=True)
