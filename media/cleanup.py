@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable
 from datetime import timedelta
+from typing import Any
 
 from celery import shared_task
 from django.conf import settings
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
 from caching import consumers
@@ -39,7 +40,8 @@ def clean_up_media() -> None:
     current = Asset.objects.filter(pk=OuterRef("asset_id"), content_hash=OuterRef("content_hash"))
     # A rendition that is still being written would otherwise lose its row, and never be deleted.
     outdated = Rendition.objects.filter(~Exists(current), created_at__lt=timezone.now() - timedelta(minutes=10))
+    queues: list[QuerySet[Any]] = [Leftover.objects.filter(since__lt=timezone.now() - kept), outdated]
     with consumers.lease("media clean-up", 300) as renew:
-        for unneeded in (Leftover.objects.filter(since__lt=timezone.now() - kept), outdated):
+        for unneeded in queues:
             while renew and renew() and (batch := list(unneeded[:_BATCH])):
                 discard(batch)

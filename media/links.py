@@ -9,9 +9,13 @@ from django.utils.crypto import constant_time_compare, salted_hmac
 from media.models import Asset
 
 
+def path_of(asset: Asset) -> str:
+    return f"/api/v1/media/{quote(asset.key)}"
+
+
 def pinned(asset: Asset, **parameters: Any) -> str:
     pin = {"v": asset.content_hash} if asset.content_hash else {}
-    return f"/api/v1/media/{quote(asset.key)}?{urlencode({'site': asset.site, **pin, **parameters}, safe=',')}"
+    return f"{path_of(asset)}?{urlencode({'site': asset.site, **pin, **parameters}, safe=',')}"
 
 
 def _signature(asset: Asset, expires: str) -> str:

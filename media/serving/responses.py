@@ -4,10 +4,12 @@ Its headers and its bytes come from the same row, whose file is never rewritten,
 """
 
 import logging
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from io import BytesIO
+from typing import cast
 
 from django.http import HttpRequest, HttpResponse, HttpResponseNotModified, HttpResponseRedirect
 from django.http.response import HttpResponseBase
@@ -15,7 +17,7 @@ from django.utils.http import parse_etags
 
 from caching.edge import url_index
 from caching.problems import Invalid, NotFound
-from media import renditions, resizers
+from media import links, renditions, resizers
 from media.images import engine, facts, transform
 from media.images.transform import Plan, Transform
 from media.models import Asset, Rendition
@@ -23,6 +25,7 @@ from media.serving import lanes, policy, ranges
 from media.storage import spool, store
 
 logger = logging.getLogger(__name__)
+SLOW_SECONDS = 1.0
 
 
 @dataclass(frozen=True)
@@ -133,18 +136,26 @@ def _with(response: HttpResponseBase, headers: dict[str, str]) -> HttpResponseBa
     return response
 
 
+def _is_outdated(asset: Asset) -> bool:
+    return not Asset.objects.filter(pk=asset.pk, content_hash=asset.content_hash, private=asset.private).exists()
+
+
 def for_asset(request: HttpRequest, asset: Asset, address: str = "") -> HttpResponseBase:
-    query = request.GET.dict()
+    query, started = cast(dict[str, str], request.GET.dict()), time.monotonic()
     if query.get("exact") == "true" and not policy.is_pinned(asset, query.get("v")):
         raise NotFound
     try:
-        response = _Download(request, asset, address).respond(transform.asked_in(query))  # type: ignore[arg-type]
+        response = _Download(request, asset, address).respond(transform.asked_in(query))
     except _Deferred:
         return HttpResponse(status=202)
     except FileNotFoundError:
         logger.error("The file %s of the asset %s is missing from storage.", asset.file, asset.pk)
         raise NotFound from None
-    headers = policy.caching(asset, query.get("v"), bool(query.get("site")))  # type: ignore[arg-type]
+    if time.monotonic() - started > SLOW_SECONDS and _is_outdated(asset):
+        # It could reach the CDN after the last purge, and stay there for a year.
+        return _with(response, {"Cache-Control": "no-store"})
+    headers = policy.caching(asset, query.get("v"), bool(query.get("site")))
     if headers["Cache-Control"] == f"public, {policy.IMMUTABLE}":
-        url_index.remember(asset.site, request.get_full_path(), policy.cache_tags(asset), policy.YEAR)
+        url = f"{links.path_of(asset)}?{request.META['QUERY_STRING']}"
+        url_index.remember(asset.site, url, policy.cache_tags(asset), policy.YEAR)
     return _with(response, headers)

@@ -12,7 +12,7 @@ from django.conf import settings
 from caching.ids import new_id
 from caching.problems import Unavailable
 
-CHUNK_BYTES = 256 << 10
+CHUNK_BYTES = 128 << 10
 
 
 def _folder() -> Path:

@@ -35,7 +35,8 @@ def first_rendition(api, content, name):
     assets = [upload(api, f"{name}-{n}.jpg", content) for n in range(ROUNDS)]
     query = f"&width={WIDTH}&format={name}&quality={QUALITIES[name]}"
     milliseconds = load.median_ms(lambda n: body(fetch(api, assets[n], query)), ROUNDS)
-    assert decoded(response := fetch(api, assets[0], query)).width == WIDTH
+    response = fetch(api, assets[0], query)
+    assert decoded(response).width == WIDTH
     return milliseconds, len(response.content)
 
 

@@ -6,12 +6,14 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from caching.edge import url_index
 from cms.access.actors import Actor
 from cms.actions import assets as actions
+from media import renditions
 from media.models import Asset, Rendition
 from media.serving import responses
 from tests.support.api import data, error
-from tests.support.media import BLUE, GREEN, RED, body, decoded, fetch, png, upload
+from tests.support.media import BLUE, GREEN, RED, body, decoded, fetch, path_of, png, upload
 
 IMMUTABLE = "public, max-age=31536000, immutable"
 REVALIDATE = "public, max-age=0, must-revalidate"
@@ -106,10 +108,26 @@ def test_an_overwrite_during_a_read_never_puts_new_bytes_under_the_old_pin(api, 
         return respond(*arguments)
 
     monkeypatch.setattr(responses, "for_asset", overwrite_after_the_lookup)
+    monkeypatch.setattr(responses, "SLOW_SECONDS", 600)
     response = fetch(api.visitor, old, query)
     assert (response["Cache-Control"], decoded(response)(1, 1)) == (IMMUTABLE, RED)
     response = fetch(api.visitor, old, query)
     assert (response["Cache-Control"], decoded(response)(1, 1)) == (REVALIDATE, BLUE)
+
+
+def test_a_slow_rendition_of_a_file_that_went_private_meanwhile_is_not_stored(api, monkeypatch):
+    asset, make = upload(api, "a.png", png()), renditions.make
+    monkeypatch.setattr(responses, "SLOW_SECONDS", 0)
+    assert fetch(api.visitor, asset, "&width=8")["Cache-Control"] == IMMUTABLE
+    monkeypatch.setattr(renditions, "make", lambda *given: Asset.objects.update(private=True) and make(*given))
+    assert fetch(api.visitor, asset, "&width=9")["Cache-Control"] == "no-store"
+
+
+def test_the_url_that_a_purge_would_name_is_the_one_delivered(api, monkeypatch):
+    remembered = []
+    monkeypatch.setattr(url_index, "remember", lambda site, url, *_: remembered.append(url))
+    body(fetch(api.visitor, asset := upload(api, "photo (1), é.png", png()), "&width=9"))
+    assert remembered == [path_of(asset["url"]) + "&width=9"]
 
 
 def test_an_overwrite_keeps_the_id_and_the_details(api):
