@@ -18,7 +18,10 @@ from cms.actions.sites import create_site
 from cms.models import Item
 from cms.schema import catalog
 from tests.conftest import start_afresh
+from tests.support import services
+from tests.support.admin import member
 from tests.support.api import Api, data
+from tests.support.webhooks import Hook
 
 SLUGS = ["a", "b", "c", "d"]
 TITLES = ["Rye bread", "Spelt", "Rye", "Oat cake"]
@@ -95,6 +98,8 @@ class Site(RuleBasedStateMachine):
             "a", {"component": "List", "source": {"collection": "articles", "orderBy": "views", "limit": 2}}
         )
         self.narrow = api.as_role("narrow", narrow_role(1))
+        self.hook, self.editor, self.folder = Hook(api), member("editor"), services.scratch_directory()
+        self.last_release, self.asset = "releases/none", "none"
         # What a CDN would hold: for each path, the answer and the tags that purge it.
         self.at_edge = {}
         self.purged_through = 0

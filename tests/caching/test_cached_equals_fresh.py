@@ -38,7 +38,8 @@ def test_every_cached_response_equals_a_fresh_render_after_every_write():
 # Each place that gives a response a tag, or fires one: the kind of tag, and the function that asks for it.
 RULES = """
     item announce, members announce, field announce, value announce, value redirect_changed,
-    collection collection_changed, collection block_type_changed, site site_changed,
+    collection collection_changed, collections collection_changed, collection block_type_changed,
+    item asset_changed, item Shaper._load, site site_changed,
     site View.__post_init__, site render, collection can_read, field Scope.field, members Reader.find, members follow,
     item by_id, item related, item Shaper.items, value by_slug, anything with_catch_alls, anything for_header
 """

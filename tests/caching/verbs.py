@@ -1,7 +1,9 @@
 """Every way to change a site. A new one belongs here, and in TOUR."""
 
 from contextlib import suppress
+from io import StringIO
 
+from django.core.management import CommandError, call_command
 from django.db import transaction
 from hypothesis.stateful import rule
 
@@ -11,6 +13,8 @@ from cms.actions.sites import create_site
 from cms.models import Collection, FormerSlug, Item, LiveItem, Role, Site
 from tests.caching import machine
 from tests.caching.machine import SLUGS, TITLES, choices, narrow_role
+from tests.support.api import data
+from tests.support.media import png, upload
 
 verb = rule(a=choices, b=choices)
 
@@ -156,6 +160,53 @@ class Verbs(machine.Site):
         if not Site.objects.filter(pk="other").delete()[0]:
             Collection.objects.create(site=create_site(Actor.system("other")), name="extras", public=True)
 
+    @verb
+    def release(self, a, b):
+        self.save_draft(a, b % 4)
+        self.call("PATCH", self.path(1, b), {"data": {"name": f"Released {a}"}})
+        items = [{"collection": name, "id": self.pick(name, n)} for name, n in [("articles", a), ("authors", b)]]
+        moment = self.soon()
+        created = self.call(
+            "POST", "releases", {"name": "R", "items": items, "publishAt": moment.isoformat() if b % 2 else None}
+        )
+        if created.status_code == 201:
+            self.last_release = f"releases/{data(created)['id']}"
+            self.wait_for(moment) if b % 2 else self.call("POST", f"{self.last_release}/publish")
+
+    @verb
+    def roll_back_release(self, a, b):
+        self.call("POST", f"{self.last_release}/{'rollback' if b % 3 else 'unpublish'}")
+
+    @verb
+    def inbound_hook(self, a, b):
+        order = {"data": {"title": TITLES[b % 4], "views": b % 4}} if b % 3 else {"action": "unpublish"}
+        assert self.hook.send(collection="articles", slug=SLUGS[a % 4], **order).status_code < 500
+
+    @verb
+    def import_file(self, a, b):
+        path = self.folder / "articles.csv"
+        path.write_text(f"slug,views\n{SLUGS[a % 4]},{b % 4}\n{SLUGS[(a + 1) % 4]},{a % 4}\n")
+        with suppress(CommandError):
+            call_command("import", "demo", "articles", path, "--publish", "--key", "slug", stdout=StringIO())
+
+    @verb
+    def admin_list_action(self, a, b):
+        action = ("publish", "unpublish", "delete")[b % 3]
+        path = f"/admin/sites/demo/content/articles/{action}/?id={self.pick('articles', a)}"
+        assert self.editor.post(path).status_code < 500
+
+    @verb
+    def upload_cover(self, a, b):
+        self.asset = upload(self.api, "cover.png", png(width=10 + b))["id"]
+        self._publish("articles", a, cover=self.asset)
+
+    @verb
+    def edit_asset(self, a, b):
+        details = [{"alt": f"Alt {a}"}, {"focus": {"x": a / 11, "y": 0}}, {"private": a % 2 == 0}][b % 3]
+        self.call(
+            *(("DELETE", "media/cover.png?confirm=true") if b == 11 else ("PATCH", f"assets/{self.asset}", details))
+        )
+
     def _live(self, n):
         return LiveItem.objects.filter(pk=self.pick("articles", n))
 
@@ -212,12 +263,15 @@ class Verbs(machine.Site):
 
 # A walk through every verb, in which each tag rule is at some point the only thing that keeps a response fresh.
 TOUR = """
-    save_draft 0 0, retitle 1 2, retitle 0 5, recount 0 3, recount 1 0, edit_author 1 2, edit_author 2 3, embed 0 2,
-    edit_author 2 9, unpublish 1 1, publish 1 1, reassign 1 0, rename 2 3, unpublish 0 2, publish 0 2, rename 2 2,
-    orm_drop_redirects 0 0, create 3 2, delete 0 3, restore 0 3, revert 0 1, bulk 0 2, write_page 7 1, write_page 0 0,
-    schedule 1 3, schedule 2 0, publish 0 2, set_visibility 0 0, set_visibility 0 1, add_or_drop_collection 0 0,
-    add_or_drop_collection 0 0, change_fields 0 1, change_block_type 0 0, change_role 0 1, change_site 0 0,
-    add_or_drop_other_site 0 0, add_or_drop_other_site 0 0, orm_save 0 0, orm_update 1 1, orm_bulk_update 1 1,
-    orm_cascade 0 3, orm_bulk_create 3 3, orm_rolled_back 0 3, orm_settings 0 2, orm_cascade 1 0, change_site 1 1,
+    upload_cover 0 0, edit_asset 1 0, upload_cover 0 1, edit_asset 0 2, edit_asset 0 11, release 0 0,
+    roll_back_release 0 1, release 1 1, roll_back_release 0 1, inbound_hook 0 0, inbound_hook 0 4, import_file 1 1,
+    admin_list_action 1 1, admin_list_action 1 0, save_draft 0 0, retitle 1 2, retitle 0 5, recount 0 3,
+    recount 1 0, edit_author 1 2, edit_author 2 3, embed 0 2, edit_author 2 9, unpublish 1 1, publish 1 1,
+    reassign 1 0, rename 2 3, unpublish 0 2, publish 0 2, rename 2 2, orm_drop_redirects 0 0, create 3 2,
+    delete 0 3, restore 0 3, revert 0 1, bulk 0 2, write_page 7 1, write_page 0 0, schedule 1 3, schedule 2 0,
+    publish 0 2, set_visibility 0 0, set_visibility 0 1, add_or_drop_collection 0 0, add_or_drop_collection 0 0,
+    change_fields 0 1, change_block_type 0 0, change_role 0 1, change_site 0 0, add_or_drop_other_site 0 0,
+    add_or_drop_other_site 0 0, orm_save 0 0, orm_update 1 1, orm_bulk_update 1 1, orm_cascade 0 3,
+    orm_bulk_create 3 3, orm_rolled_back 0 3, orm_settings 0 2, orm_cascade 1 0, change_site 1 1,
     add_or_drop_other_site 0 0
 """
