@@ -18,9 +18,7 @@ class Shedding:
     async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
         line, waits = scope["path"].startswith("/api/v1/media/"), True
         if self._waiting[line] >= MAX_WAITING:
-            status, headers, body = replies.for_problem(Overloaded())
-            await send({"type": "http.response.start", "status": status, "headers": headers})
-            return await send({"type": "http.response.body", "body": body})
+            return await replies.send_problem(send, Overloaded())
 
         def stop_waiting() -> None:
             nonlocal waits

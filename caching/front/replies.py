@@ -2,6 +2,7 @@
 
 import gzip
 import time
+from typing import Any
 
 import orjson
 from django.conf import settings
@@ -26,6 +27,13 @@ def for_problem(problem: Problem) -> Reply:
     body = orjson.dumps(problem.body())
     headers = {"content-type": JSON, "content-length": str(len(body)), "cache-control": "no-store"}
     return problem.status, _encoded(headers | problem.headers), body
+
+
+async def send_problem(send: Any, problem: Problem) -> None:
+    """Answers an ASGI request."""
+    status, headers, body = for_problem(problem)
+    await send({"type": "http.response.start", "status": status, "headers": headers})
+    await send({"type": "http.response.body", "body": body})
 
 
 # One body and one set of headers, whatever the reason.

@@ -14,7 +14,12 @@ from a2wsgi import WSGIMiddleware
 from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from django.http.response import HttpResponseBase
 
+from caching.front import replies
+from caching.problems import Overloaded
+
 Chunks = Generator[bytes, None, None]
+# Well below what the server lets wait for media in all, so that stored files always find room.
+MAX_WAITING_RENDITIONS = 128
 _SCOPE_KEY = "lumibase.media"
 
 
@@ -61,6 +66,7 @@ class Lanes:
         self._lookups = WSGIMiddleware(django, workers=4)
         self._rendering = WSGIMiddleware(django, workers=2)
         self._reading = ThreadPoolExecutor(16, "media")
+        self._waiting = 0
 
     async def download(self, scope: Any, receive: Any, send: Any) -> None:
         held: list[Any] = []
@@ -73,13 +79,22 @@ class Lanes:
         if handover.wants_to_render:
             held.clear()
             handover.may_render = True
-            await self._rendering(scope, receive, hold)
+            await self._render(scope, receive, hold)
         if handover.body is None:
             for message in held:
                 await send(message)
         else:
             await send(held[0])
             await self._pump(handover.body, receive, send)
+
+    async def _render(self, scope: Any, receive: Any, send: Any) -> None:
+        if self._waiting >= MAX_WAITING_RENDITIONS:
+            return await replies.send_problem(send, Overloaded())
+        self._waiting += 1
+        try:
+            await self._rendering(scope, receive, send)
+        finally:
+            self._waiting -= 1
 
     async def _pump(self, body: Chunks, receive: Any, send: Any) -> None:
         loop, gone = asyncio.get_running_loop(), asyncio.create_task(_until_gone(receive))

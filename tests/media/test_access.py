@@ -12,6 +12,10 @@ def rule(action, **options):
     return {"collection": "_media", "action": action, **options}
 
 
+def seen(response):
+    return response.content, {name: value for name, value in response.items() if name.lower() != "x-request-id"}
+
+
 def keys_in(response):
     return [asset["key"] for asset in data(response)]
 
@@ -22,7 +26,7 @@ def test_a_private_file_needs_a_key_that_may_read_it(api, new_site):
     for caller in (api.visitor, api.as_role("pages", [{"collection": "_pages", "action": "read"}])):
         for query in ("", "&width=9", "&width=bad"):
             refused = fetch(caller, asset, query, {"If-None-Match": "*"})
-            assert (refused.status_code, refused.content, refused.headers) == (404, unknown.content, unknown.headers)
+            assert refused.status_code == 404 and seen(refused) == seen(unknown)
     assert fetch(new_site("other"), asset).status_code == 403
     for query in ("", "&width=9"):
         response = fetch(api.as_role("reader"), asset, query)
