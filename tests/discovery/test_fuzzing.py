@@ -42,7 +42,8 @@ def fuzz(site, operation):
         if isinstance(case.body, dict) and "url" in case.body:
             # No invented address may become a webhook's.
             case.body["url"] = site.receiver.url
-        headers = {"Authorization": f"Bearer {site.token}", "X-Lumi-Site": site.site}
+        # The in-process transport asks for gzip, and does not decode it.
+        headers = {"Authorization": f"Bearer {site.token}", "X-Lumi-Site": site.site, "Accept-Encoding": "identity"}
         case.validate_response(case.call(app=application, headers=headers), checks=CHECKS)
 
     send()

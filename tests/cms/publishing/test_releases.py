@@ -1,4 +1,6 @@
 import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 
 from caching.models import Change
 from cms.actions import releases
@@ -225,3 +227,18 @@ class TestRights:
         for ids in ([first, second], []):
             items = [{"collection": "articles", "id": each} for each in ids]
             error(author.patch(f"releases/{release}", {"items": items}), 403)
+
+
+def test_the_number_of_queries_does_not_grow_with_the_release(blog):
+    def queries(size):
+        items = [{"data": {"title": "Draft"}}] * size
+        ids = [item["id"] for item in data(blog.post("items/articles/bulk", {"op": "create", "items": items}))]
+        release = release_of(blog, *ids)
+        with CaptureQueriesContext(connection) as log:
+            assert len(data(blog.get(f"releases/{release}"))["entries"]) == size
+            data(blog.post(f"releases/{release}/publish"))
+            data(blog.post(f"releases/{release}/rollback"))
+        return len(log)
+
+    queries(2)
+    assert queries(30) == queries(3)
