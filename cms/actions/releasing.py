@@ -119,6 +119,7 @@ def set_times(
     if release.status == Status.PUBLISHED:
         if publish_at and publish_at > now:
             raise Conflict("The release is live already.", "publishAt")
+        changes.vouch(actor.site)
     elif publish_at is None:
         if release.status == Status.SCHEDULED:
             _follow_drafts(members)

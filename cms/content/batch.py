@@ -40,6 +40,7 @@ class Batch:
         self.touched: dict[str, Stored] = {}
         self._live_before: dict[str, LiveItem | None] = {}
         self._revisions: dict[tuple[str, int], Revision] = {}
+        self._published: list[tuple[str, int, datetime]] = []
         self._moments: list[datetime | None] = []
 
     def create(self) -> Stored:
@@ -98,16 +99,13 @@ class Batch:
 
     def _mark_published(self, item: Item, data: dict[str, Any]) -> None:
         number: int | None = item.revision
-        if data is not item.data:
+        if not same(data, item.data):
             history = Revision.objects.filter(item=item.pk).order_by("-number").values_list("number", "data")
             number = next((each for each, held in history.iterator(20) if same(held, data)), None)
         if revision := self._revisions.get((item.pk, number or 0)):
             revision.published_at = self.now
         else:
-            sql.run(
-                "UPDATE cms_revision SET published_at = $3 WHERE item_id = $1 AND number = $2",
-                [item.pk, number or 0, self.now],
-            )
+            self._published.append((item.pk, number or 0, self.now))
 
     def set_schedule(
         self, stored: Stored, publish_at: datetime | None, data: dict[str, Any] | None, unpublish_at: datetime | None
@@ -132,6 +130,8 @@ class Batch:
         rows.insert([each.item for each in touched if each.item.pk in self.created])
         rows.update([each.item for each in touched if each.item.pk not in self.created])
         rows.insert(list(self._revisions.values()))
+        sql.run_many("UPDATE cms_revision SET published_at = $3 WHERE item_id = $1 AND number = $2", self._published)
+        self._published = []
         pairs = [(before, self.stored[key].live) for key, before in self._live_before.items()]
         rows.insert([after for before, after in pairs if after and not before])
         rows.update([after for before, after in pairs if after and before])

@@ -2,7 +2,6 @@
 
 import itertools
 import json
-import subprocess
 import time
 import tomllib
 import uuid
@@ -23,10 +22,7 @@ ORIGIN = b"from the origin"
 
 class Miniflare(services.Process):
     def start(self):
-        node = services.program("node", "apt-get install nodejs npm")
-        if not (HERE / "node_modules" / "miniflare").is_dir():
-            npm = services.program("npm", "apt-get install npm")
-            subprocess.run([npm, "install", "--no-package-lock", "--ignore-scripts"], cwd=HERE, check=True)
+        node, _ = services.node_modules(HERE, "miniflare")
         wrangler = tomllib.loads((services.ROOT / "caching/edge/worker/wrangler.toml").read_text())
         control_port = services.free_port()
         self.control = over_http(f"http://127.0.0.1:{control_port}")

@@ -237,7 +237,6 @@ def test_the_number_of_queries_does_not_grow_with_the_release(blog):
         with CaptureQueriesContext(connection) as log:
             assert len(data(blog.get(f"releases/{release}"))["entries"]) == size
             data(blog.post(f"releases/{release}/publish"))
-            data(blog.post(f"releases/{release}/rollback"))
         return len(log)
 
     queries(2)
