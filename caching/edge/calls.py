@@ -30,8 +30,9 @@ class Purged:
 
 
 class Purger(Protocol):
-    # How long to rest after the calls made so far.
-    rest_seconds: float
+    @property
+    def rest_seconds(self) -> float:
+        """How long to rest after the calls made so far."""
 
     def purge(self, tags: set[str], urls: set[str], *, frugal: bool) -> Purged:
         """Evicts at least what is named, or raises `Failure`. `frugal` asks for as few calls as will do."""

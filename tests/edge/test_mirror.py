@@ -10,6 +10,7 @@ from caching.edge import status
 from caching.models import MirroredPage, MirroredSite, SecondPurge
 from caching.tasks import mirror_pages, purge_cloudflare
 from cms.actions.schedules import run_due
+from cms.models import Site
 from tests.edge.helpers import LATEST, let_the_windows_pass, mirrored, pointer_key, retry, site_record, version
 from tests.support.api import data
 
@@ -108,6 +109,25 @@ def test_making_a_collection_private_takes_it_out(blog, kv):
     data(blog.patch("collections/articles", {"public": False}))
     mirror_pages()
     assert b"Once public" not in mirrored(kv, "home")
+
+
+def test_a_deleted_site_leaves_nothing_to_serve(blog, kv):
+    blog.publish_page("home")
+    mirror_pages()
+    Site.objects.get().delete()
+    mirror_pages()
+    assert mirrored(kv, "home") is None
+
+
+def test_a_new_release_rewrites_only_what_it_renders_differently(blog, kv):
+    blog.publish_page("home")
+    blog.publish_page("about")
+    mirror_pages()
+    MirroredPage.objects.filter(slug="home").update(digest="as the old release rendered it")
+    MirroredSite.objects.update(fingerprint="old", check_at=0)
+    kv.log.clear()
+    mirror_pages()
+    assert [key for _, key in kv.log if ":v" not in key] == [pointer_key("home")]
 
 
 def test_each_locale_has_its_own_copy(blog, kv):

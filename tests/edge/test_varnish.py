@@ -1,7 +1,8 @@
 """A real server behind a real Varnish."""
 
-import time
+import sqlite3
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
@@ -22,9 +23,23 @@ def site():
         key = installation.create_site()
         server = installation.serve()
         api = varnish.start(server.port).api(key)
-        api.collection("articles", title="string", slug="slug")
+        api.ids = {}
+        for name, slugs in {"articles": ["first", "other"], "notes": ["kept", "withdrawn"], "quiet": []}.items():
+            api.collection(name, title="string", slug="slug")
+            api.ids |= {slug: api.publish(name, title="Old", slug=slug) for slug in slugs}
+        api.asset = media.upload(api, "a.png", media.png())
         api.installation, api.server = installation, server
+        eventually(lambda: every_purge_is_over(installation))
         yield api
+
+
+def every_purge_is_over(installation):
+    """Until then, the set-up's second purges would evict what a test expects its own purge to."""
+    with closing(sqlite3.connect(f"{installation.env['LUMIBASE_DATA_DIR']}/lumibase.sqlite3")) as database:
+        return database.execute(
+            "SELECT NOT EXISTS (SELECT 1 FROM caching_secondpurge) AND EXISTS (SELECT 1 FROM caching_cursor"
+            " JOIN caching_siteversion USING (site, version) WHERE consumer LIKE 'varnish%')"
+        ).fetchone()[0]
 
 
 def read(api, rest, headers=None):
@@ -36,22 +51,16 @@ def warm(api, rest):
 
 
 def test_a_publish_evicts_what_it_changed_and_nothing_else(site):
-    first = site.publish("articles", title="Old", slug="first")
-    site.publish("articles", title="Other", slug="other")
-    # Past the second purges of the above.
-    time.sleep(7)
     old = warm(site, "articles/first")
     warm(site, "articles/other")
-    site.publish("articles", first, title="New")
+    site.publish("articles", site.ids["first"], title="New")
     eventually(lambda: data(read(site, "articles/first"))["title"] == "New", 10)
     assert read(site, "articles/first", {"If-None-Match": old.headers["ETag"]}).status_code == 200
     assert cdn(read(site, "articles/other")) == "HIT"
 
 
 def test_what_is_withdrawn_goes(site):
-    site.collection("notes", title="string")
-    kept, unpublished = site.publish("notes", title="Kept"), site.publish("notes", title="Gone")
-    asset = media.upload(site, "a.png", media.png())
+    kept, unpublished, asset = site.ids["kept"], site.ids["withdrawn"], site.asset
     for item in (kept, unpublished):
         warm(site, f"notes/{item}")
     eventually(lambda: cdn(media.fetch(site.visitor, asset)) == "HIT")
@@ -74,7 +83,6 @@ def test_nothing_private_is_stored(site):
 
 
 def test_a_manual_purge_by_url(site):
-    site.collection("quiet", title="string")
     warm(site, "quiet?limit=1")
     data(site.post("utils/cache/purge", {"urls": ["/api/v1/deliver/items/demo/quiet?limit=1"]}))
     eventually(lambda: cdn(read(site, "quiet?limit=1")) == "MISS", 10)
