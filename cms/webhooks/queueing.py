@@ -94,7 +94,7 @@ def _queue_merged(webhook: Webhook, wanted: list[Announcement]) -> None:
         first_version=first.version,
         due_at=now + timedelta(seconds=webhook.merge_seconds),
     )
-    earlier = delivery.event["data"] if delivery.body else {"count": 0, "collections": [], "tags": []}
+    earlier: dict[str, Any] = delivery.event["data"] if delivery.body else {"count": 0, "collections": [], "tags": []}
     collections = {*earlier["collections"], *(event.collection for _, _, event in wanted if event.collection)}
     fired = {*earlier["tags"], *(tag for _, _, event in wanted for tag in event.predictable_tags(site))}
     if len(fired) > _MAX_MERGED_TAGS:

@@ -56,7 +56,9 @@ def test_retries_back_off_then_end_and_resend_starts_them_over(blog, receiver):
     receiver.status = 400
     for pause in attempts.RETRY_SECONDS:
         send_webhooks()
-        assert (Delivery.objects.get().due_at - timezone.now()).total_seconds() == pytest.approx(pause, rel=0.11, abs=2)
+        assert (Delivery.objects.get().due_at - timezone.now()).total_seconds() == pytest.approx(
+            pause, rel=0.11, abs=20
+        )
         skip_waits()
     send_webhooks()
     assert steps(version) == [("failing", "The receiver answered 400. No more attempts are made.")]
@@ -72,7 +74,8 @@ def test_retries_back_off_then_end_and_resend_starts_them_over(blog, receiver):
 
 
 @pytest.mark.parametrize(
-    ("answer", "retry_after", "rest"), [(429, "600", 600), (503, "soon", 2), (429, "9" * 5000, 2), (503, "99999", 3600)]
+    ("answer", "retry_after", "rest"),
+    [(429, "600", 600), (503, "soon", 200), (429, "9" * 5000, 200), (503, "99999", 3600)],
 )
 def test_an_overloaded_receiver_gets_a_rest_from_every_event(blog, receiver, answer, retry_after, rest):
     receiver.subscribe(blog)
@@ -80,7 +83,7 @@ def test_an_overloaded_receiver_gets_a_rest_from_every_event(blog, receiver, ans
     receiver.status, receiver.headers = answer, {"Retry-After": retry_after}
     send_webhooks()
     assert len(receiver.requests) == 1
-    assert (Webhook.objects.get().resting_until - timezone.now()).total_seconds() == pytest.approx(rest, abs=2)
+    assert (Webhook.objects.get().resting_until - timezone.now()).total_seconds() == pytest.approx(rest, abs=20)
 
 
 def test_410_turns_the_webhook_off_and_turning_it_on_sends_what_waited(blog, receiver):

@@ -99,3 +99,19 @@ def test_a_kill_just_after_a_commit_loses_no_event_while_the_receiver_fails_too(
     assert len(accepted) == 40 and refused.items() <= accepted.items()
     answers = {delivery["id"]: [attempt["status"] for attempt in delivery["attempts"]] for delivery in log()}
     assert {(answers[each][0], answers[each][-1]) for each in refused} == {(500, 200)}
+
+
+def test_a_hanging_receiver_holds_up_neither_later_events_nor_the_workers_shutdown(production, redis):
+    broker = {"CELERY_BROKER_URL": redis.url.removesuffix("0") + "1"}
+    key = production.create_site()
+    worker, api = production.worker(**broker, **LOOPBACK), production.serve(**broker, **LOOPBACK).api(key)
+    with Receiver() as hanging, Receiver() as healthy:
+        hanging.on_request = lambda *_: hanging.closing.wait()
+        path, _ = hanging.subscribe(api), healthy.subscribe(api)
+        for n in range(1, 4):
+            api.publish_page(f"page-{n}")
+            eventually(lambda n=n: hanging.requests and len(healthy.requests) == n)
+        worker.stop()
+        # The first request to the hanging one had not even timed out.
+        assert [delivery["attempts"] for delivery in data(api.get(f"{path}/deliveries"))] == [[]] * 3
+    assert worker.process.returncode == 0
