@@ -1,11 +1,12 @@
 import secrets
 import threading
 import time
-from base64 import b32hexencode
 
 from django.db import models
 from django.db.backends.base.base import BaseDatabaseWrapper
 
+ALPHABET = "0123456789abcdefghijklmnopqrstuv"
+_PAIRS = [first + second for first in ALPHABET for second in ALPHABET]
 _lock = threading.Lock()
 _last_tick = 0
 
@@ -15,7 +16,8 @@ def new_id() -> str:
     global _last_tick
     with _lock:
         tick = _last_tick = max(_last_tick + 1, time.time_ns() // 1000)
-    return b32hexencode((tick << 48 | secrets.randbits(48)).to_bytes(15)).decode()[4:].lower()
+    number = tick << 48 | secrets.randbits(48)
+    return "".join([_PAIRS[number >> shift & 1023] for shift in range(90, -1, -10)])
 
 
 class ByteOrderedField(models.CharField):

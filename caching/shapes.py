@@ -14,6 +14,9 @@ API_KEY = re.compile(r"lbk_[A-Za-z0-9_-]{43}")
 MAX_SLUG_LENGTH = 200
 _SLUG = regex.compile(r"[\p{L}\p{M}\p{N}]++(?:(?:[-_]++|/)[\p{L}\p{M}\p{N}]++)*+")
 
+# The same for ASCII, several times quicker.
+_ASCII_SLUG = re.compile(_SLUG.pattern.replace(r"\p{L}\p{M}\p{N}", "A-Za-z0-9"))
+
 
 def is_slug(text: str) -> bool:
-    return len(text) <= MAX_SLUG_LENGTH and _SLUG.fullmatch(text) is not None
+    return len(text) <= MAX_SLUG_LENGTH and (_ASCII_SLUG if text.isascii() else _SLUG).fullmatch(text) is not None

@@ -17,7 +17,7 @@ from caching.middleware import DeliveryCacheASGI  # noqa: E402
 from lumibase.shedding import Shedding  # noqa: E402
 from media.serving.lanes import Lanes  # noqa: E402
 
-_MEDIA_PATHS = re.compile(r"/api/v1/(media|files)/|/admin/sites/[^/]+/(media/upload$|import/|export/)")
+_MEDIA_PATHS = re.compile(r"/api/v1/(media|files)/|/admin/sites/[^/]+/(media/upload$|import/|content/[^/]+/file/)")
 _general = WSGIMiddleware(_django, workers=6)
 # Threads of their own, so that slow transfers cannot lock editors out.
 _media = Lanes(_django)

@@ -75,21 +75,21 @@ def save(actor: Actor, collection: str, edits: Sequence[Edit]) -> list[Stored]:
         try:
             batch.write()
         except Duplicate as duplicate:
-            paths = {stored.item.pk: edit.path for stored, edit in zip(results, edits, strict=True)}
+            paths = {stored.item.id: edit.path for stored, edit in zip(results, edits, strict=True)}
             raise duplicate.under(paths[duplicate.item_id]) from None
-        pairs = list(zip(edits, (stored.item.pk for stored in results), strict=True))
+        pairs = list(zip(edits, (stored.item.id for stored in results), strict=True))
         batch.require_still("create", [key for edit, key in pairs if edit.id is None])
         batch.require_still("update", [key for edit, key in pairs if edit.id is not None and edit.changes_draft])
         batch.require_still("publish", [key for edit, key in pairs if edit.changes_live])
         if scheduled := done.get("schedule"):
-            history.keep_current([stored.item.pk for stored in scheduled])
+            history.keep_current([stored.item.id for stored in scheduled])
         for verb, items in done.items():
             log(batch, verb, items)
         return results
 
 
 def log(batch: GuardedBatch, verb: str, items: Sequence[Stored]) -> None:
-    named = [(stored.item.pk, batch.schema.title(batch.collection, stored.item.data)) for stored in items]
+    named = [(stored.item.id, batch.schema.title(batch.collection, stored.item.data)) for stored in items]
     audit.record(batch.actor, verb, named, batch.collection.name)
 
 
@@ -131,7 +131,7 @@ def _edited(batch: GuardedBatch, stored: Stored, edit: Edit) -> dict[str, Any]:
 
 
 def _revision(batch: GuardedBatch, stored: Stored, number: int) -> dict[str, Any]:
-    revision = Revision.objects.filter(item=stored.item.pk, number=number).first()
+    revision = Revision.objects.filter(item=stored.item.id, number=number).first()
     if revision is None:
         raise NotFound(f"There is no revision {number}.")
     return refit.fitted(batch.schema, batch.collection.name, revision.data)

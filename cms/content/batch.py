@@ -8,6 +8,7 @@ import orjson
 from django.utils import timezone
 
 from caching import changes, shapes, sql
+from caching.ids import new_id
 from caching.problems import TooLarge
 from cms.access.actors import Actor
 from cms.content import announcing, index, rows, timetable
@@ -44,12 +45,18 @@ class Batch:
         self._moments: list[datetime | None] = []
 
     def create(self) -> Stored:
-        item = Item(
-            collection_id=self.collection.id, created_by=self.actor.id, created_at=self.now, updated_at=self.now
+        item = rows.new(
+            Item,
+            id=new_id(),
+            collection_id=self.collection.id,
+            data={},
+            created_by=self.actor.id,
+            created_at=self.now,
+            updated_at=self.now,
         )
-        self.created.add(item.pk)
-        self.stored[item.pk] = self.touched[item.pk] = Stored(item, None)
-        return self.stored[item.pk]
+        self.created.add(item.id)
+        self.stored[item.id] = self.touched[item.id] = Stored(item, None)
+        return self.stored[item.id]
 
     def set_draft(self, stored: Stored, data: dict[str, Any], kind: str = Revision.Kind.SAVED) -> bool:
         item = stored.item
@@ -59,12 +66,13 @@ class Batch:
             raise TooLarge(f"An item may hold at most {MAX_ITEM_BYTES >> 20} MiB.")
         if kind == Revision.Kind.AUTOSAVED:
             # A stretch of typing leaves one revision.
-            earlier = Revision.objects.filter(item=item.pk, number=item.revision, kind=kind, author=self.actor.id)
+            earlier = Revision.objects.filter(item=item.id, number=item.revision, kind=kind, author=self.actor.id)
             earlier.filter(published_at=None, created_at__gt=self.now - _TYPING_PAUSE).delete()
         item.data, item.updated_at = data, self.now
         item.revision += 1
-        self._revisions[item.pk, item.revision] = Revision(
-            item_id=item.pk,
+        self._revisions[item.id, item.revision] = rows.new(
+            Revision,
+            item_id=item.id,
             number=item.revision,
             kind=kind,
             data=data,
@@ -72,7 +80,7 @@ class Batch:
             author_name=self.actor.name[:200],
             created_at=self.now,
         )
-        self.touched[item.pk] = stored
+        self.touched[item.id] = stored
         return True
 
     def set_live(self, stored: Stored, data: dict[str, Any] | None) -> bool:
@@ -81,12 +89,13 @@ class Batch:
         if same(live and live.data, data):
             self._already_so = True
             return False
-        self._live_before.setdefault(item.pk, live)
-        self.touched[item.pk] = stored
+        self._live_before.setdefault(item.id, live)
+        self.touched[item.id] = stored
         stored.live = None
         if data is not None:
-            stored.live = LiveItem(
-                item_id=item.pk,
+            stored.live = rows.new(
+                LiveItem,
+                item_id=item.id,
                 collection_id=item.collection_id,
                 data=data,
                 created_by=item.created_by,
@@ -100,12 +109,12 @@ class Batch:
     def _mark_published(self, item: Item, data: dict[str, Any]) -> None:
         number: int | None = item.revision
         if not same(data, item.data):
-            history = Revision.objects.filter(item=item.pk).order_by("-number").values_list("number", "data")
+            history = Revision.objects.filter(item=item.id).order_by("-number").values_list("number", "data")
             number = next((each for each, held in history.iterator(20) if same(held, data)), None)
-        if revision := self._revisions.get((item.pk, number or 0)):
+        if revision := self._revisions.get((item.id, number or 0)):
             revision.published_at = self.now
         else:
-            self._published.append((item.pk, number or 0, self.now))
+            self._published.append((item.id, number or 0, self.now))
 
     def set_schedule(
         self, stored: Stored, publish_at: datetime | None, data: dict[str, Any] | None, unpublish_at: datetime | None
@@ -115,20 +124,20 @@ class Batch:
             return False
         item.publish_at, item.scheduled_data, item.unpublish_at = publish_at, data, unpublish_at
         self._moments += [publish_at, unpublish_at]
-        self.touched[item.pk] = stored
+        self.touched[item.id] = stored
         return True
 
     def set_binned(self, stored: Stored, binned: bool) -> None:
         stored.item.deleted_at = self.now if binned else None
-        self.touched[stored.item.pk] = stored
+        self.touched[stored.item.id] = stored
 
     def write(self, gone: str = "unpublished") -> None:
         """`gone` is the verb for the events of items that left the live set."""
         touched = list(self.touched.values())
         for stored in touched:
             stored.settle_state()
-        rows.insert([each.item for each in touched if each.item.pk in self.created])
-        rows.update([each.item for each in touched if each.item.pk not in self.created])
+        rows.insert([each.item for each in touched if each.item.id in self.created])
+        rows.update([each.item for each in touched if each.item.id not in self.created])
         rows.insert(list(self._revisions.values()))
         sql.run_many("UPDATE cms_revision SET published_at = $3 WHERE item_id = $1 AND number = $2", self._published)
         self._published = []

@@ -98,13 +98,13 @@ def sync(
     wanted_keys: dict[Key, int] = defaultdict(int)
     wanted_words: dict[tuple[str, str], int] = defaultdict(int)
     for stored in batch:
-        item_id = stored.item.pk
+        item_id = stored.item.id
         for stages, data in _versions(stored):
             for key in _keys(schema, collection, item_id, data):
                 wanted_keys[key] |= stages
             if stages != SCHEDULED and (text := _words(schema, collection, data)):
                 wanted_words[item_id, text] |= stages
-    known = [stored.item.pk for stored in batch if stored.item.pk not in new]
+    known = [stored.item.id for stored in batch if stored.item.id not in new]
     _sync_keys(known, wanted_keys)
     _sync_words(known, wanted_words)
 
@@ -172,7 +172,7 @@ def rebuild(schema: Schema, collection: CollectionSchema) -> None:
         try:
             sync(schema, collection, batch)
         except Duplicate as duplicate:
-            [stored] = [each for each in batch if each.item.pk == duplicate.item_id]
+            [stored] = [each for each in batch if each.item.id == duplicate.item_id]
             title = schema.title(collection, stored.item.data)
             raise Conflict(
                 f"The existing content does not allow this. “{title}”: {duplicate.errors[0]['message']}"

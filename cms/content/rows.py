@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from datetime import UTC
-from functools import cache
+from datetime import UTC, datetime
+from functools import cache, lru_cache
 from typing import Any, TypeVar
 
 import orjson
 from django.db import models
+from django.db.models.base import ModelState
 
 from caching import sql
 from cms.models import Item, LiveItem
@@ -45,6 +46,19 @@ def _table(model: type[models.Model], with_serial: bool = True) -> _Table:
     )
 
 
+@cache
+def _defaults(model: type[models.Model]) -> dict[str, Any]:
+    fixed = [field for field in model._meta.concrete_fields if not (field.has_default() and callable(field.default))]
+    return {field.attname: field.get_default() for field in fixed}
+
+
+def new(model: type[M], **values: Any) -> M:
+    """An instance at a fraction of the constructor's cost. A field whose default is a callable must be given."""
+    instance = model.__new__(model)
+    instance.__dict__ = {"_state": ModelState(), **_defaults(model), **values}
+    return instance
+
+
 def select(model: type[M], clauses: str, params: Sequence[Any]) -> list[M]:
     table = _table(model)
     readers: dict[str, Callable[[Any], Any]] = dict.fromkeys(table.json, orjson.loads)
@@ -63,12 +77,21 @@ def select(model: type[M], clauses: str, params: Sequence[Any]) -> list[M]:
     ]
 
 
+@lru_cache(64)
+def _time_text(moment: datetime) -> str:
+    """The rows of a batch share a few moments."""
+    return str(moment.astimezone(UTC) if sql.POSTGRES else moment.astimezone(UTC).replace(tzinfo=None))
+
+
 def _values(table: _Table, instance: models.Model) -> list[Any]:
-    held = instance.__dict__
-    return [
-        orjson.dumps(held[name]).decode() if name in table.json and held[name] is not None else held[name]
-        for name in table.attributes
-    ]
+    held = instance.__dict__.copy()
+    for name in table.json:
+        if held[name] is not None:
+            held[name] = orjson.dumps(held[name]).decode()
+    for name in table.times:
+        if held[name] is not None:
+            held[name] = _time_text(held[name])
+    return [held[name] for name in table.attributes]
 
 
 def insert(instances: Sequence[models.Model]) -> None:

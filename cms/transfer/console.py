@@ -1,5 +1,6 @@
 """What the commands that read and write files share."""
 
+import gc
 import io
 import os
 import sys
@@ -25,6 +26,9 @@ class Command(base.Command):
         if isinstance(sys.stdout, io.TextIOWrapper):
             # The report comes after the commit, and must not fail on a terminal that lacks a character.
             sys.stdout.reconfigure(errors="backslashreplace")
+        # Batches make many short-lived objects, and each collection of them would walk all of Django too.
+        thresholds = gc.get_threshold()
+        gc.set_threshold(100_000)
         try:
             return super().execute(*args, **options)
         except OSError as error:
@@ -34,6 +38,8 @@ class Command(base.Command):
                 raise
             lines = [": ".join(filter(None, [each.get("path"), each["message"]])) for each in problem.errors]
             raise CommandError("\n".join(filter(None, [self.outcome_of_failure, *lines]))) from None
+        finally:
+            gc.set_threshold(*thresholds)
 
 
 @contextmanager

@@ -152,7 +152,7 @@ def import_file(
                 run.add(batch)
                 progress(done := done + len(batch), spool.count)
                 # Plans made for an empty table would scan it for every batch.
-                if done >= max(BATCH_ROWS, analysed * 30) and done < spool.count:
+                if planned.looks_up and done >= max(BATCH_ROWS, analysed * 30) and done < spool.count:
                     rows.refresh_statistics()
                     analysed = done
             run.finish()

@@ -39,6 +39,10 @@ class Plan:
     is_export: bool
     notes: list[str]
 
+    @property
+    def looks_up(self) -> bool:
+        return bool(self.key or self.by_id) or any(column.field.target for column in self.columns)
+
     def column_for(self, path: str) -> str:
         """The column behind the path of an error, which starts with a field."""
         name, _, rest = path.partition(".")
@@ -64,7 +68,7 @@ def _converter(survey: Survey, options: Options, column: str, field: Field) -> C
         defused=bool(survey.table.separator),
         decimal_mark=conventions.decimal_mark(survey, options, column) if is_number else "",
         date_order=conventions.date_order(survey, options, column) if is_date else "",
-        zone=_zone(options.time_zone),
+        zone=UTC if survey.is_export else _zone(options.time_zone),
     )
 
 

@@ -5,6 +5,7 @@ import unicodedata
 from contextlib import suppress
 from datetime import date, datetime
 from decimal import Decimal
+from functools import lru_cache
 
 from dateutil import parser
 
@@ -19,6 +20,8 @@ def _number_shape(mark: str, group: str) -> tuple[re.Pattern[str], dict[int, int
 
 
 _NUMBERS = {"point": _number_shape(".", ","), "comma": _number_shape(",", ".")}
+# The commonest case, which the shapes would read the same way more slowly.
+_USUAL_DECIMAL = re.compile(r"-?[0-9]+\.(?:[0-9]{1,2}|[0-9]{4,})")
 _TIME = r"(?:(?:T|,? )[0-9]{1,2}:[0-9]{2}(?::[0-9]{2}(?:\.[0-9]+)?)?(?: ?[AP]M)?(?: ?(?:Z|UTC|GMT|[+-][0-9:]{2,5}))?)?"
 _DAY, _MONTH, _YEAR = r"[0-9]{1,2}(?:st|nd|rd|th|\.)?", r"[a-z]{3,9}\.?", r"[1-9][0-9]{3}"
 _DATE = re.compile(
@@ -46,13 +49,20 @@ def _plain(text: str) -> str:
 def numbers(text: str) -> dict[str, Decimal]:
     if len(text) > _LONGEST:
         return {}
+    if _USUAL_DECIMAL.fullmatch(text):
+        return {"point": Decimal(text)}
     text = _plain(text)
     return {name: Decimal(text.translate(table)) for name, (shape, table) in _NUMBERS.items() if shape.fullmatch(text)}
 
 
 def dates(text: str) -> dict[str, date]:
     """A `datetime` if the text has a time. A year of two digits is no date, as its century is unknown."""
-    if len(text) > _LONGEST or not text[-1].isalnum() or not (match := _DATE.fullmatch(text := _plain(text))):
+    return _dates(text) if len(text) <= _LONGEST else {}
+
+
+@lru_cache(4096)
+def _dates(text: str) -> dict[str, date]:
+    if not (match := _DATE.fullmatch(text := _plain(text))):
         return {}
     if (month := match["after"] or match["before"]) and not _NAMES.month(month.rstrip(".")):
         return {}

@@ -34,17 +34,19 @@ class Spool(Generic[T]):
         self._file.close()
 
     def add(self, value: T) -> None:
-        self._file.write(pickle.dumps(value))
+        held = pickle.dumps(value)
+        self._file.write(len(held).to_bytes(4) + held)
         self.count += 1
 
     def batches(self) -> Iterator[list[T]]:
-        self._file.seek(start := 0)
-        batch = []
+        self._file.seek(0)
+        batch, size = [], 0
         for left in reversed(range(self.count)):
-            batch.append(pickle.load(self._file))
-            if not left or len(batch) == BATCH_ROWS or self._file.tell() - start > BATCH_BYTES:
+            held = self._file.read(int.from_bytes(self._file.read(4)))
+            batch.append(pickle.loads(held))
+            if not left or len(batch) == BATCH_ROWS or (size := size + len(held)) > BATCH_BYTES:
                 yield batch
-                batch, start = [], self._file.tell()
+                batch, size = [], 0
 
 
 class _OnDisk:

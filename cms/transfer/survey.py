@@ -20,7 +20,10 @@ from cms.transfer.spool import BATCH_ROWS, Spool
 
 # JavaScript rounds longer whole numbers, and they are identifiers anyway.
 _SAFE_DIGITS = 15
-_HAS_DIGIT = re.compile(r"\d")
+# Numbers and dates start with a digit, a sign, or the name of a day or month.
+_MAY_BE_FIGURES = re.compile(
+    r"\W{0,2}\d|(?i:jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec|mon|tue|wed|thu|fri|sat|sun)"
+)
 # Leading zeros, phone numbers and part numbers would not survive as numbers.
 _CODE = re.compile(r"-?0\d|\+[\d ]*$|[\d-]+ [\d ]*$|\d+[eE]\d")
 _TOTAL = re.compile(r"(grand |sub)?(totals?|sum|summe|gesamt)\W*", re.IGNORECASE)
@@ -71,7 +74,7 @@ class Profile:
             self.kinds[kind] = row, cell
 
     def _kind_of_text(self, row: int, text: str, typed: bool) -> str:
-        if not _HAS_DIGIT.search(text, 0, 24):
+        if not _MAY_BE_FIGURES.match(text):
             return "boolean" if not typed and text.lower() in ("true", "false") else "string"
         if text.isascii() and text.isdigit():
             return "string" if typed or len(text) > _SAFE_DIGITS or (text[0] == "0" and text != "0") else "integer"
@@ -79,8 +82,8 @@ class Profile:
             self.decimal.count(numbers, row, text)
             if typed or _CODE.match(text):
                 return "string"
-            readings = set(numbers.values())
-            return _kind_of_value(*readings) if len(readings) == 1 else "point" if "." in text else "comma"
+            first, *others = numbers.values()
+            return ("point" if "." in text else "comma") if others and others != [first] else _kind_of_value(first)
         if dates := spelling.dates(text):
             self.dates.count(dates, row, text)
             return _kind_of_value(next(iter(dates.values())))

@@ -9,17 +9,21 @@ from tests.support.api import data
 from tests.support.browser import look
 from tests.transfer.conftest import drafts
 
+ARTICLES = "content/articles/file/"
+
 
 def send(client, path, content, **options):
     """The last line of the reply."""
     reply = client.post(
-        f"/admin/sites/demo/import/{path}", {"file": SimpleUploadedFile("a.csv", content.encode()), **options}
+        f"/admin/sites/demo/{path}import/", {"file": SimpleUploadedFile("a.csv", content.encode()), **options}
     )
     return json.loads(reply.getvalue().splitlines()[-1])
 
 
 def download(client, collection):
-    return json.loads(client.post(f"/admin/sites/demo/export/{collection}/", {"format": "json"}).getvalue())
+    return json.loads(
+        client.post(f"/admin/sites/demo/content/{collection}/file/export/", {"format": "json"}).getvalue()
+    )
 
 
 def with_role(api, *permissions):
@@ -30,15 +34,13 @@ def with_role(api, *permissions):
 def test_an_import_is_done_as_the_person_who_sent_it(blog):
     blog.publish("articles", title="Theirs", slug="theirs")
     author = member("author")
-    assert "1 created" in send(author, "articles/", "title,slug\nMine,mine\n", publish="on")["summary"]
+    assert "1 created" in send(author, ARTICLES, "title,slug\nMine,mine\n", publish="on")["summary"]
     assert blog.visitor.deliver("items", "articles/mine").status_code == 404
     assert AuditEntry.objects.latest("id").actor == author.user.principal
-    assert (
-        "may not update" in send(author, "articles/", "title,slug\nTaken,theirs\n", key="slug")["errors"][0]["message"]
-    )
+    assert "may not update" in send(author, ARTICLES, "title,slug\nTaken,theirs\n", key="slug")["errors"][0]["message"]
     assert [row["title"] for row in drafts(blog, "articles")] == ["Theirs", "Mine"]
     assert author.get("/admin/sites/demo/import/").status_code == 403
-    assert member("reader").get("/admin/sites/demo/import/articles/").status_code == 403
+    assert member("reader").get("/admin/sites/demo/content/articles/file/import/").status_code == 403
 
 
 def test_a_new_collection_does_not_land_in_an_existing_one(blog):
@@ -53,7 +55,7 @@ def test_an_export_holds_only_what_the_role_may_read(blog):
     rule = {"fields": ["title", "author"], "filter": {"views": {"_eq": 1}}}
     narrow = with_role(blog, {"collection": "articles", "action": "read", **rule})
     assert download(narrow, "articles") == [{"id": shown, "title": "Shown", "author": ann, "_status": "published"}]
-    assert narrow.get("/admin/sites/demo/export/authors/").status_code == 404
+    assert narrow.get("/admin/sites/demo/content/authors/file/export/").status_code == 404
 
 
 def test_an_import_tells_nothing_of_hidden_fields_and_entries(blog):
@@ -62,7 +64,7 @@ def test_an_import_tells_nothing_of_hidden_fields_and_entries(blog):
     narrow = with_role(blog, *rules)
 
     def said(content):
-        return json.dumps(send(narrow, "articles/", content))
+        return json.dumps(send(narrow, ARTICLES, content))
 
     assert said("title,body\nA,b\n").replace("body", "nope") == said("title,nope\nA,b\n")
     assert said("title,author\nA,ann\n").replace("ann", "bob") == said("title,author\nA,bob\n")

@@ -50,7 +50,7 @@ def test_an_export_comes_back_exactly_here_and_in_another_site(api, new_site, sh
     data(api.post("items/things/bulk", {"op": "create", "items": [{"data": each} for each in VALUES]}))
     shell.run("export", "demo", "things", path := shell.folder / f"out.{kind}")
     assert f"0 created, 0 updated, {len(VALUES)} unchanged" in shell.run("import", "demo", "things", path)
-    shell.run("import", "other", "things", path)
+    shell.run("import", "other", "things", path, "--time-zone", "Asia/Tokyo")
     assert drafts(other, "things") == drafts(api, "things")
 
 

@@ -109,8 +109,8 @@ class Export(CollectionScreen):
 
 urlpatterns = [
     path("import/", ImportNew.as_view(), name="import_collection"),
-    path("import/<collection>/", ImportInto.as_view(), name="import_entries"),
-    path("export/<collection>/", Export.as_view(), name="export_entries"),
+    path("content/<collection>/file/import/", ImportInto.as_view(), name="import_entries"),
+    path("content/<collection>/file/export/", Export.as_view(), name="export_entries"),
 ]
 
 

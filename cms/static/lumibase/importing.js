@@ -75,6 +75,7 @@ function finish(request) {
 form.addEventListener("submit", (event) => {
   event.preventDefault();
   notes.hidden = errors.hidden = onward.hidden = true;
+  status.scrollIntoView({ block: "center" });
   const limit = Number(form.dataset.maxBytes);
   if (form.elements.file.files[0].size > limit) return say(`The file is larger than ${limit >> 20} MiB. Use the import command.`, "error");
   const request = new XMLHttpRequest();

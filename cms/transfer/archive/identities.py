@@ -8,6 +8,7 @@ from typing import Any
 import orjson
 
 from caching import sql
+from caching.ids import ALPHABET
 from caching.problems import Invalid
 from cms.models import User
 from cms.transfer.archive import layout
@@ -17,7 +18,6 @@ from cms.transfer.spool import DiskMap
 
 # In JSON text: a value that is an id, one in a filter's list, and the target of a link in rich text.
 _MENTION = re.compile(r'([",]|item:\w+/|asset:)([0-9a-v]{20})(?=[",\\])')
-_ALPHABET = "0123456789abcdefghijklmnopqrstuv"
 _RANDOM_CHARACTERS = 9
 
 
@@ -56,7 +56,7 @@ class Identities:
         if not self._salt:
             return old
         tail = int(old[-_RANDOM_CHARACTERS:], 32) ^ self._salt
-        return old[:-_RANDOM_CHARACTERS] + "".join(_ALPHABET[tail >> 5 * n & 31] for n in range(_RANDOM_CHARACTERS))
+        return old[:-_RANDOM_CHARACTERS] + "".join(ALPHABET[tail >> 5 * n & 31] for n in range(_RANDOM_CHARACTERS))
 
     def known(self, part: Part, ids: Iterable[str]) -> dict[str, tuple[str, int]]:
         """Those of the ids that a part defines, each with its collection and latest revision if it is an entry's."""

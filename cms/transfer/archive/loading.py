@@ -103,9 +103,10 @@ def _entry(schema: Schema, line: dict[str, Any], ids: Identities) -> tuple[Colle
         ((key, line[key]) for key in _VERSIONS[: 2 if is_published else 3] if line[key] is not None),
         lambda _, data: values.merge(schema, collection.fields, {}, data),
     )
-    stored = Stored(item := Item(collection_id=collection.id, **_columns(layout.ENTRIES, line, ids)), None)
+    stored = Stored(item := rows.new(Item, collection_id=collection.id, **_columns(layout.ENTRIES, line, ids)), None)
     if line["liveData"] is not None:
-        stored.live = LiveItem(
+        stored.live = rows.new(
+            LiveItem,
             item_id=item.pk,
             collection_id=collection.id,
             data=item.data if is_published else line["liveData"],
@@ -140,7 +141,7 @@ def _row(schema: Schema, part: Part, line: dict[str, Any], ids: Identities) -> A
         own["collection_id"] = schema.collections[line["collection"]].id
     elif part is layout.RELEASES:
         own["site_id"] = schema.site
-    return part.model(**own)
+    return rows.new(part.model, **own)
 
 
 def _fill(schema: Schema, archive: Archive, ids: Identities, received: Spool[dict[str, Any]]) -> None:
