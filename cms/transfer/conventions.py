@@ -9,22 +9,21 @@ DATED = {"date", "datetime"}
 
 
 def _settled(column: str, own: Votes, others: list[Votes], usual: str, question: str) -> str:
-    """The column's own cells decide, then those of the file's other columns, then what is usual for such a file."""
+    """The column's own cells decide. Failing that, the other columns and what is usual for such a file must agree."""
     if own.needed:
         return min(own.needed, key=lambda convention: own.needed[convention][0])
     if own.ambiguous is None:
         return ""
-    elsewhere = {convention for votes in others for convention in votes.needed}
-    if len(elsewhere) == 1:
-        return elsewhere.pop()
-    if usual and not elsewhere:
-        return usual
+    hints = {convention for votes in others for convention in votes.needed} | ({usual} if usual else set())
+    if len(hints) == 1:
+        return hints.pop()
     row, text = own.ambiguous
     raise Invalid(f"{quoted(text)} can be read in two ways. {question}", place(row, column))
 
 
 def decimal_mark(survey: Survey, options: Options, column: str) -> str:
-    if options.decimal or survey.is_export:
+    # An export with semicolons has been saved again by a spreadsheet.
+    if options.decimal or (survey.is_export and survey.table.separator != ";"):
         return options.decimal or "point"
     own = survey.profiles[column].decimal
     others = [each.decimal for each in survey.profiles.values() if each.kinds.keys() <= NUMERIC]

@@ -45,6 +45,9 @@ def converted(plan: Plan, record: Record, faults: Faults) -> Entry:
         entry.is_draft = cells.get(STATUS) not in (None, "", "published")
     if plan.by_id:
         entry.key = str(cells.get(ID) or "").strip() or None
+        if entry.key and not shapes.ID.fullmatch(entry.key):
+            faults.add(number, ID, f"{quoted(entry.key)} is not the id of an entry. Leave it empty for a new one.")
+            entry.key, entry.failed = None, True
     elif (key := plan.key) and not entry.failed:
         value = entry.data.get(key.field.name)
         try:

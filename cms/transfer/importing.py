@@ -9,6 +9,7 @@ from caching.problems import Problem
 from cms.access.actors import Actor
 from cms.actions.saving import Edit, save
 from cms.content import rows
+from cms.content.index import Duplicate
 from cms.query.reading import Reader, Row
 from cms.schema import catalog
 from cms.transfer import columns, entries, sources, undoing
@@ -104,7 +105,7 @@ class _Run:
         try:
             saved = iter(save(self.actor, self.plan.collection.name, needed) if needed else ())
         except Problem as problem:
-            self._note(problem)
+            self._note(problem, batch)
             return []
         results = []
         for entry, edit in zip(batch, edits, strict=True):
@@ -120,12 +121,19 @@ class _Run:
     def _lacks_required(self, entry: Entry) -> bool:
         return any(column.field.required and column.field.name not in entry.data for column in self.plan.columns)
 
-    def _note(self, problem: Problem) -> None:
+    def _note(self, problem: Problem, batch: list[Entry]) -> None:
         for error in problem.errors:
             number, _, path = error.get("path", "").partition(".")
+            message, name = error["message"], path.removeprefix("data").lstrip(".")
             if not number.isdecimal():
-                raise problem
-            self.faults.add(int(number), self.plan.column_for(path.removeprefix("data").lstrip(".")), error["message"])
+                # A refusal to touch an entry names it by its id.
+                named = [entry.number for entry in batch if entry.existing and entry.existing.id in message]
+                if not named:
+                    raise problem
+                number = str(named[0])
+            if isinstance(problem, Duplicate) and name and not self.plan.key:
+                message += f" To update entries by it, set --key to {name}."
+            self.faults.add(int(number), self.plan.column_for(name), message)
 
 
 def _expected_names(actor: Actor, name: str, options: Options) -> set[str]:

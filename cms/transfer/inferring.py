@@ -32,9 +32,9 @@ def _kinds(survey: Survey, options: Options, column: str) -> set[str]:
     profile = survey.profiles[column]
     kinds = set(profile.kinds)
     if kinds and kinds <= NUMERIC:
-        if len(profile.decimal.needed) > 1 and not options.decimal:
-            return {"string"}
         mark = conventions.decimal_mark(survey, options, column)
+        if profile.decimal.needed.keys() - {mark}:
+            return {"string"}
         return {"decimal" if kinds & {"decimal", mark} else "integer"}
     if profile.holds_slugs and kinds == {"string"}:
         return {"slug"}

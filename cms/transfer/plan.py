@@ -107,6 +107,8 @@ def plan(actor: Actor, name: str, survey: Survey, options: Options) -> Plan:
     reader = Reader(schema, actor.rights, options.locale, drafts=True)
     collection = reader.collection(name)
     if not is_new:
+        # An export is one still when someone has deleted its last column.
+        survey.is_export = survey.is_export or reader.by_id(collection, survey.sample_id) is not None
         targets, notes = columns.matched(
             schema, reader.readable_fields(collection), survey, options, columns.wanted(survey, options)
         )

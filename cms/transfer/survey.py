@@ -15,7 +15,7 @@ from cms.transfer.faults import place, quoted
 from cms.transfer.naming import ID, STATUS, folded
 from cms.transfer.options import DECIMAL_MARKS, Options
 from cms.transfer.sources.grid import is_blank
-from cms.transfer.sources.table import MAX_COLUMNS, Record, Table, Unreadable
+from cms.transfer.sources.table import Record, Table, Unreadable, require_width
 from cms.transfer.spool import BATCH_ROWS, Spool
 
 # JavaScript rounds longer whole numbers, and they are identifiers anyway.
@@ -119,6 +119,8 @@ class Survey:
     profiles: dict[str, Profile]
     # One of our own exports: its ids are ours, and its text is exact.
     is_export: bool = False
+    # The first value in the column `id` that looks like one of ours.
+    sample_id: str = ""
 
 
 def _profile(column: str) -> Profile:
@@ -127,7 +129,7 @@ def _profile(column: str) -> Profile:
 
 def survey(table: Table, options: Options, spool: Spool[Record], progress: Callable[[int], None]) -> Survey:
     """Leaves the rows in `spool`."""
-    found, has_our_ids = Survey(table, {name: _profile(name) for name in table.columns}), True
+    found = Survey(table, {name: _profile(name) for name in table.columns})
     profiles, typed = found.profiles, table.typed
     first = last = None
     for last in table.records:
@@ -136,24 +138,25 @@ def survey(table: Table, options: Options, spool: Spool[Record], progress: Calla
             continue
         if not cells.keys() <= profiles.keys():
             profiles |= {name: _profile(name) for name in cells if name not in profiles}
-            if len(profiles) > MAX_COLUMNS:
-                raise Invalid(f"The file has more than the limit of {MAX_COLUMNS:,} columns.")
+            require_width(number, len(profiles))
         spool.add(last)
         if first is None:
             first = last
         else:
             for name, cell in cells.items():
                 profiles[name].see(number, cell, typed)
-        has_our_ids = has_our_ids and (is_blank(key := cells.get(ID)) or bool(shapes.ID.fullmatch(str(key))))
+        if not found.sample_id and type(key := cells.get(ID)) is str and shapes.ID.fullmatch(key):
+            found.sample_id = key
         if not spool.count % BATCH_ROWS:
             progress(spool.count)
-    found.is_export = has_our_ids and {ID, STATUS} <= profiles.keys()
+    is_marked = {ID, STATUS} <= profiles.keys()
     if first and last:
-        if not (typed or found.is_export) and options.skip_rows is None and spool.count > 2:
+        if not (typed or is_marked) and options.skip_rows is None and spool.count > 2:
             _refuse_units(first, profiles)
             _refuse_totals(last)
         for name, cell in first[1].items():
             profiles[name].see(first[0], cell, typed)
+    found.is_export = is_marked and bool(found.sample_id or not profiles[ID].kinds)
     return found
 
 

@@ -68,10 +68,9 @@ def test_no_cell_is_a_formula(api, shell):
 
 def test_relations_travel_as_slugs_and_drafts_stay_drafts(blog, new_site, shell):
     ann = blog.publish("authors", slug="ann")
-    live = blog.publish("articles", title="Live", author=ann)
+    blog.publish("articles", title="Live", author=ann)
     data(blog.patch(f"items/articles/{blog.publish('articles', title='Old')}", {"data": {"title": "Edited"}}))
     blog.draft("articles", title="Secret")
-    data(blog.get(f"items/articles/{live}"))
     other = new_site("other")
     shell.run("schema", "export", "demo", schema := shell.folder / "schema.json")
     shell.run("schema", "apply", "other", schema)
@@ -107,3 +106,13 @@ def test_text_too_long_for_a_sheet_is_refused_and_the_old_file_stays(blog, shell
     path = shell.file("out.xlsx", "yesterday's")
     assert "Row 2, column “body”: Is longer" in shell.refused("export", "demo", "articles", path)
     assert [each.read_text() for each in shell.folder.iterdir()] == ["yesterday's"]
+
+
+def test_an_export_survives_what_people_do_to_it_in_a_spreadsheet(api, shell):
+    api.collection("things", name="string", price="decimal")
+    key = api.draft("things", name="A", price="1.230")
+    assert "1 updated" in shell.imports("things", f"id,name\n{key},B\n")
+    assert "--decimal" in shell.refuses("things", f"id;name;price;_status\n{key};B;1,230;draft\n")
+    said = shell.refuses("things", f"id,name,_status\n{key},B,draft\nnew,C,\n")
+    assert "Row 3, column “id”: “new” is not the id of an entry" in said
+    assert drafts(api, "things") == [{"name": "B", "price": "1.230"}]

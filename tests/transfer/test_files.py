@@ -50,6 +50,7 @@ def test_it_reads_the_same_as_a_clean_file(api, shell, name):
         ("a.csv", "a\n01/02/2027\n", "Row 2, column “a”", ["--dates", "mdy"], ["2027-01-02"]),
         ("a.csv", "a;b\n1.234;x\n", "“1.234” can be read in two ways", ["--decimal", "comma"], [1234]),
         ("a.csv", 'a,b\n"1,234",x\n', "two ways", ["--decimal", "comma"], ["1.234"]),
+        ("a.csv", 'a,b\n1.234,"1,2"\n', "two ways", ["--decimal", "point"], ["1.234"]),
         ("a.csv", "a\nZoë\n".encode("cp1252"), "not UTF-8", ["--encoding", "cp1252"], ["Zoë"]),
         ("a.txt", "a\tb\nZoë\t1\n".encode("utf-16"), "not UTF-8", ["--encoding", "utf-16"], ["Zoë"]),
         ("a.csv", "a,b\nx,1\ny,2\nTotal,3\n", "Row 4: Looks like a row of totals", ["--skip-rows", "4"], ["x", "y"]),

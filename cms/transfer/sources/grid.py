@@ -6,10 +6,10 @@ from typing import Any
 
 from caching.problems import Invalid
 from cms.transfer import spelling
-from cms.transfer.faults import Faults, place, quoted
+from cms.transfer.faults import Faults, quoted
 from cms.transfer.naming import folded
 from cms.transfer.options import Options
-from cms.transfer.sources.table import MAX_COLUMNS, Line, Record, Table
+from cms.transfer.sources.table import Line, Record, Table, require_width
 
 _SAMPLE_LINES = 30
 _HEADER_HINT = "If the names of the columns are in another row, set --header-row to its number."
@@ -52,8 +52,7 @@ def _header(sample: list[Line], options: Options, known: Collection[str]) -> int
 def _columns(header: Line, following: list[Line]) -> dict[int, str]:
     number, cells = header
     columns: dict[int, str] = {}
-    if len(_filled(cells)) > MAX_COLUMNS:
-        raise Invalid(f"Has more than the limit of {MAX_COLUMNS:,} columns.", place(number))
+    require_width(number, max(n for n, cell in enumerate(cells, 1) if not is_blank(cell)))
     # Data frames write their index as a first column without a name.
     if is_blank(cells[0]) and following and not any(is_blank(row[0]) for _, row in following):
         columns[0] = "Column 1"

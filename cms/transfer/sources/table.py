@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import IO, Any
 
 from caching.problems import Invalid
+from cms.transfer.faults import place
 from cms.transfer.options import Options
 
 MAX_COLUMNS = 2000
@@ -30,6 +31,11 @@ class Unreadable:
     """A cell without a usable value. It is an error only if its column is imported."""
 
     reason: str
+
+
+def require_width(row: int, columns: int) -> None:
+    if columns > MAX_COLUMNS:
+        raise Invalid(f"Goes past the limit of {MAX_COLUMNS:,} columns.", place(row))
 
 
 def encoding_of(options: Options) -> str:

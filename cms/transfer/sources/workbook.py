@@ -22,7 +22,7 @@ from openpyxl.xml.constants import SHARED_STRINGS, SHEET_MAIN_NS
 from caching.problems import Invalid, TooLarge
 from cms.transfer.faults import quoted
 from cms.transfer.options import Options
-from cms.transfer.sources.table import Line, Unreadable
+from cms.transfer.sources.table import Line, Unreadable, require_width
 from cms.transfer.spool import DiskList
 
 MAX_UNPACKED_BYTES = 4 << 30
@@ -90,6 +90,7 @@ class _Sheet(WorkSheetParser):
                 number, cells = self.parse_row(element)
                 self.row_dimensions.clear()
                 if values := {cell["column"]: cell["value"] for cell in cells if cell["value"] not in (None, "")}:
+                    require_width(number, max(values))
                     yield number, [values.get(column) for column in range(1, max(values) + 1)]
 
     def parse_cell(self, element: Any) -> dict[str, Any]:
