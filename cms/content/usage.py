@@ -25,6 +25,10 @@ class Use:
     title: str
     field: str
 
+    @property
+    def field_title(self) -> str:
+        return self.collection.fields[self.field].title
+
 
 @dataclass(frozen=True)
 class Usage:

@@ -689,7 +689,27 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="item",
-            index=models.Index(fields=["collection", "updated_at", "id"], name="item_by_update"),
+            index=models.Index(
+                condition=models.Q(("deleted_at__isnull", True)),
+                fields=["collection", "updated_at", "id"],
+                name="item_by_update",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="item",
+            index=models.Index(
+                condition=models.Q(("deleted_at__isnull", True)),
+                fields=["collection", "state", "updated_at", "id"],
+                name="item_by_state",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="item",
+            index=models.Index(
+                condition=models.Q(("deleted_at__isnull", True)),
+                fields=["collection", "created_by", "updated_at", "id"],
+                name="item_by_creator",
+            ),
         ),
         migrations.AddIndex(
             model_name="item",

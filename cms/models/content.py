@@ -8,6 +8,8 @@ from caching.ids import ByteOrderedField, new_id
 from caching.tracking import TrackedModel
 from cms.models.sites import Collection
 
+_NOT_BINNED = Q(deleted_at__isnull=True)
+
 
 class Version(TrackedModel):
     """The columns that a query reads, from either table."""
@@ -42,7 +44,14 @@ class Item(Version):
     class Meta(Version.Meta):
         indexes = [
             models.Index(fields=["collection", "created_at", "id"], name="item_by_creation"),
-            models.Index(fields=["collection", "updated_at", "id"], name="item_by_update"),
+            # Leaving out the bin lets these count and skip drafts without reading their rows.
+            models.Index(fields=["collection", "updated_at", "id"], name="item_by_update", condition=_NOT_BINNED),
+            models.Index(
+                fields=["collection", "state", "updated_at", "id"], name="item_by_state", condition=_NOT_BINNED
+            ),
+            models.Index(
+                fields=["collection", "created_by", "updated_at", "id"], name="item_by_creator", condition=_NOT_BINNED
+            ),
             models.Index(fields=["publish_at"], name="item_to_publish", condition=Q(publish_at__isnull=False)),
             models.Index(fields=["unpublish_at"], name="item_to_unpublish", condition=Q(unpublish_at__isnull=False)),
             models.Index(

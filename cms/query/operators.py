@@ -105,7 +105,9 @@ def _through_index(scope: Scope, field: Field, operator: str, values: list[Any])
         return ""
     if scope.walk[0] == field.name:
         return f"({test})"
-    return f"{scope.alias}.id IN (SELECT item_id FROM cms_indexkey {alias} WHERE {test} AND {scope.in_stage(alias)})"
+    return scope.is_among(
+        lambda part: f"SELECT item_id FROM cms_indexkey {alias} WHERE {test} AND {part.in_stage(alias)}"
+    )
 
 
 def for_any_value(scope: Scope, field: Field, test: Callable[[str], str]) -> str:

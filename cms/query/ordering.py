@@ -46,7 +46,7 @@ class Ordering:
         self.name = ",".join(query.sort)
         self.join = ""
         self.terms: list[Term] = []
-        if query.search and not query.sort and (rank := search.rank(scope, query.search)):
+        if query.search and not query.sort and (rank := search.rank(scope, query)):
             self._add(_RANK, True, rank, nullable=False)
         for written in query.sort or ["-createdAt"]:
             self._add_named(written.removeprefix("-"), written.startswith("-"))

@@ -143,7 +143,7 @@ class Reader(View):
         if query.filter is not None:
             conditions += each([("filter", query.filter)], lambda _, given: filters.condition(scope, given)).values()
         if query.search:
-            conditions.append(search.condition(scope, query.search))
+            conditions.append(search.condition(scope, query))
         if query.status:
             conditions.append(_has_status(scope, query.status))
         return conditions
@@ -164,7 +164,11 @@ class Reader(View):
     def _count(self, statement: Statement, collection: CollectionSchema, query: Query) -> str:
         statement.conditions = 0
         scope, table, picked = filters.visible_rows(self, statement, collection)
-        return f"(SELECT count(*) FROM {table} WHERE {' AND '.join([picked, *self._matching(scope, query)])})"
+        matching = f"FROM {table} WHERE {' AND '.join([picked, *self._matching(scope, query)])}"
+        if sql.POSTGRES or scope.stage.isdecimal():
+            return f"(SELECT count(*) {matching})"
+        # SQLite would read every column of a union in order to count it.
+        return f"(SELECT count(*) FROM (SELECT 1 {matching} LIMIT -1))"
 
     def _to_join(self, collection: CollectionSchema, selection: Selection) -> list[Field]:
         """The single relations that will be expanded, which the same statement can bring along."""

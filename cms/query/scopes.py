@@ -1,5 +1,6 @@
 """The rows of one collection that a caller may see, as a table inside a statement."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -85,6 +86,13 @@ class Scope:
     def in_stage(self, alias: str) -> str:
         return f"({alias}.stages & {self.stage}) <> 0"
 
+    def is_among(self, ids_in: Callable[["Scope"], str]) -> str:
+        """`ids_in` gives a subquery of ids for a scope in a single stage. One for each stage need run only once."""
+        if self.stage.isdecimal():
+            return f"{self.alias}.id IN ({ids_in(self)})"
+        draft, live = (replace(self, stage=str(stage)).is_among(ids_in) for stage in (DRAFT, LIVE))
+        return f"({self.stage} = {DRAFT} AND {draft} OR {self.stage} = {LIVE} AND {live})"
+
     def as_trusted(self) -> "Scope":
         return replace(self, trusted=True, hops=0)
 
@@ -105,9 +113,11 @@ def draft_rows(view: View, statement: Statement, collection: CollectionSchema) -
 def overlaid_rows(draft: Scope, shown: str) -> tuple[Scope, str, str]:
     """The drafts that meet the condition `shown`, and the live versions of all other items."""
     alias, drafts = draft.statement.alias(), f"FROM cms_item {draft.alias} WHERE {shown}"
+    # Each is the form that its database runs once, and not for every row.
+    other = f"NOT EXISTS (SELECT 1 {drafts} AND id = live.id)" if sql.POSTGRES else f"id NOT IN (SELECT id {drafts})"
     table = (
         f"(SELECT {_COLUMNS}, {DRAFT} AS stage {drafts} UNION ALL SELECT {_COLUMNS}, {LIVE} FROM cms_liveitem live"
-        f" WHERE collection_id = {draft.collection.id} AND NOT EXISTS (SELECT 1 {drafts} AND id = live.id)) {alias}"
+        f" WHERE collection_id = {draft.collection.id} AND {other}) {alias}"
     )
     return replace(draft, alias=alias, stage=f"{alias}.stage"), table, "TRUE"
 

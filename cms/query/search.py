@@ -2,8 +2,10 @@
 
 from caching.problems import Invalid
 from cms.content import index, words
+from cms.models.index import DRAFT
 from cms.query import dialect
 from cms.query.scopes import Scope
+from cms.query.spec import Query
 from cms.schema.fields import Field
 
 MAX_LENGTH = 200
@@ -16,7 +18,7 @@ def _terms(text: str) -> list[str]:
     return words.terms(text)
 
 
-def _matching(scope: Scope, fields: list[Field], terms: list[str], *, whole_words: bool = False) -> str:
+def _ids(scope: Scope, fields: list[Field], terms: list[str], depth: int, *, whole_words: bool = False) -> str:
     view = scope.view
     prefixes = [
         words.scope(scope.collection.id, field.name, view.locale if index.search_locales(view.schema, field)[0] else "")
@@ -26,7 +28,8 @@ def _matching(scope: Scope, fields: list[Field], terms: list[str], *, whole_word
     groups = [[dialect.search_term(prefix + term, prefix=term == open_ended) for prefix in prefixes] for term in terms]
     alias = scope.statement.alias()
     match = dialect.search_match(alias, scope.statement.param(dialect.search_expression(groups)))
-    return f"{scope.alias}.id IN (SELECT item_id FROM cms_searchtext {alias} WHERE {match} AND {scope.in_stage(alias)})"
+    found = f"SELECT item_id FROM cms_searchtext {alias} WHERE {match} AND {scope.in_stage(alias)}"
+    return f"SELECT item_id FROM ({found} ORDER BY {alias}.id DESC LIMIT {depth}) latest" if depth else found
 
 
 def _fields(scope: Scope) -> list[Field]:
@@ -34,15 +37,34 @@ def _fields(scope: Scope) -> list[Field]:
     return [scope.field(field.name) for field in scope.collection.search_fields if field.name in readable]
 
 
-def condition(scope: Scope, text: str) -> str:
-    fields, terms = _fields(scope), _terms(text)
-    return _matching(scope, fields, terms) if fields and terms else "FALSE"
+def _depth(scope: Scope, part: Scope, query: Query) -> int:
+    """Matches are cut off before any other condition applies, so only where there is none."""
+    rule = scope.view.rights.rule(scope.collection.name, "read")
+    some_drafts = part.stage == str(DRAFT) != scope.stage
+    narrowed = query.filter or query.status or query.sort or (rule and rule.filter) or some_drafts
+    return 0 if narrowed else query.search_depth
 
 
-def rank(scope: Scope, text: str) -> str:
+def _title(scope: Scope) -> list[Field]:
+    return [field for field in _fields(scope) if field is scope.collection.title_field]
+
+
+def condition(scope: Scope, query: Query) -> str:
+    fields, title, terms = _fields(scope), _title(scope), _terms(query.search)
+
+    def matches(part: Scope) -> str:
+        depth = _depth(scope, part, query)
+        in_title = [_ids(part, title, terms, depth, whole_words=whole) for whole in (True, False) if depth and title]
+        return " UNION ".join([_ids(part, fields, terms, depth), *in_title])
+
+    return scope.is_among(matches) if fields and terms else "FALSE"
+
+
+def rank(scope: Scope, query: Query) -> str:
     """2 where the title has every term as a whole word, 1 where it matches otherwise, and else 0."""
-    title, terms = scope.collection.title_field, _terms(text)
-    if not terms or title is None or title not in _fields(scope):
-        return ""
-    exact, partial = (_matching(scope, [title], terms, whole_words=whole) for whole in (True, False))
-    return f"CASE WHEN {exact} THEN 2 WHEN {partial} THEN 1 ELSE 0 END"
+    title, terms = _title(scope), _terms(query.search)
+
+    def in_title(whole: bool) -> str:
+        return scope.is_among(lambda part: _ids(part, title, terms, _depth(scope, part, query), whole_words=whole))
+
+    return f"CASE WHEN {in_title(True)} THEN 2 WHEN {in_title(False)} THEN 1 ELSE 0 END" if title and terms else ""

@@ -40,6 +40,8 @@ class Query:
     ids: list[str] | None = None
     # One of STATUSES, for readers of drafts.
     status: str = ""
+    # Lets a search for a common word consider only this many of the latest matches of each rank.
+    search_depth: int = 0
 
 
 def names_in(written: Any, parameter: str) -> list[str]:

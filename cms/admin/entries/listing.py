@@ -21,6 +21,7 @@ from cms.schema.fields import INDEXABLE_TYPES, PAGES, REFERENCE_TYPES, Field, Fi
 
 _COLUMN_TYPES = INDEXABLE_TYPES | REFERENCE_TYPES | {"text"}
 _DEFAULT_COLUMNS = 4
+SEARCH_DEPTH = 500
 _LATEST_FIRST = "-updatedAt"
 
 
@@ -77,7 +78,9 @@ class Entries(CollectionScreen):
             status=given.get("status", ""),
             limit=PAGE_SIZE,
             offset=(self.page_number - 1) * PAGE_SIZE,
-            total=True,
+            # Counting would run the search a second time.
+            total=not search,
+            search_depth=SEARCH_DEPTH,
         )
 
     def _heading(self, field: Field, sort: str) -> dict[str, Any]:
@@ -105,16 +108,20 @@ class Entries(CollectionScreen):
             problem = refused
         entries = entries_of(self.reader, [(self.collection, row) for row in found.rows])
         wording, sort = Wording(self.schema, self._labels(entries)), "".join(query.sort)
+        uncounted = found.total is None and found.next_cursor is not None
+        total = query.offset + len(entries) + uncounted if found.total is None else found.total
         kind = "pages" if self.collection.name == PAGES else "items"
         return super().get_context_data(
             rows=[(entry, [self._cell(wording, field, entry) for field in self.columns]) for entry in entries],
             headings=[self._heading(field, sort) for field in (self.title_field, *self.columns)],
             updated=self._heading(Field("updatedAt", "datetime", "Updated"), sort),
-            page_obj=Paginator(range(found.total or 0), PAGE_SIZE).get_page(self.page_number),
+            page_obj=Paginator(range(total), PAGE_SIZE).get_page(self.page_number),
             filters=[(each, wording.labels.get(each.exact[1])) for each in self.filters],
             statuses=STATUSES,
             query=query,
             problem=problem,
+            uncounted=uncounted,
+            broad=query.search and not (query.sort or query.filter or query.status) and total >= SEARCH_DEPTH,
             may=self.allowed(),
             delivery=f"{settings.PUBLIC_URL}/api/v1/deliver/{kind}/{self.actor.site}"
             + (f"/{self.collection.name}" if kind == "items" else ""),

@@ -15,7 +15,7 @@ class Picker(JsonScreen, CollectionScreen):
 
     def get(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
         typed = request.GET.get("q", "").strip()[: search.MAX_LENGTH]
-        query = Query(search=typed, sort=[] if typed else ["-updatedAt"], limit=20)
+        query = Query(search=typed, sort=[] if typed else ["-updatedAt"], limit=20, search_depth=200)
         rows = self.read(lambda reader, collection: reader.find(collection, query).rows)
         found = entries_of(self.reader, [(self.collection, row) for row in rows])
         return JsonResponse({"data": [labels.of_entry(entry) for entry in found]})

@@ -5,6 +5,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
+from cms.admin.entries import listing
 from tests.admin.entries.steps import ROOT
 from tests.support.api import data
 
@@ -29,6 +30,17 @@ def test_search_filters_sorting_and_status(blog, editor):
     assert titles(editor, f"is.author={mill}") == ["Rye"]
     assert (titles(editor, "status=changed"), titles(editor, "status=scheduled")) == (["Oats"], ["Barley"])
     assert b"The mill" in editor.get(f"{ROOT}/articles/").content
+
+
+def test_a_broad_search_keeps_title_matches_and_is_complete_once_narrowed(blog, editor, monkeypatch):
+    monkeypatch.setattr(listing, "SEARCH_DEPTH", 2)
+    blog.publish("articles", title="Rye")
+    for n in range(4):
+        blog.draft("articles", title=f"Loaf {n}", body="With rye.", views=n)
+    assert titles(editor, "q=rye") == ["Rye", "Loaf 3", "Loaf 2"]
+    assert "many matches" in editor.get(f"{ROOT}/articles/?q=rye").text
+    assert titles(editor, "q=rye&to.views=0") == ["Loaf 0"]
+    assert len(titles(editor, "q=rye&sort=views")) == 5
 
 
 def test_chosen_columns_are_remembered(editor, article):
