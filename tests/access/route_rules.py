@@ -5,7 +5,7 @@
 A route is spelled as in the URL patterns, without converters. Each `<part>` is filled from the `world` fixture: with
 the entry that a keyword names, or else with the one named like the part, or like the step before it. Bodies and
 queries may name entries too, as `{item}`. A POST to the admin that has a body counts as let through only if it
-changes something, since a form shows its refusals with status 200.
+changes something, since a form shows its refusals with status 200. `status=` names the sign of getting through instead.
 """
 
 from dataclasses import dataclass
@@ -32,14 +32,15 @@ class Rule:
     route: str
     body: Any
     query: str
+    status: int
     parts: dict
 
 
 RULES = []
 
 
-def allow(who, methods, route, body=None, query="", **parts):
-    RULES.extend(Rule(who, method, route, body, query, parts) for method in methods.split())
+def allow(who, methods, route, body=None, query="", status=0, **parts):
+    RULES.extend(Rule(who, method, route, body, query, status, parts) for method in methods.split())
 
 
 # Delivery
@@ -113,6 +114,8 @@ for kind in ("collections", "block-types"):
     allow(ADMINS, "POST", API + kind, {"name": "new"})
     allow(MEMBERS, "GET", f"{API}{kind}/<name>")
     allow(ADMINS, "PATCH DELETE", f"{API}{kind}/<name>", {"label": "New"})
+allow(MEMBERS, "GET", f"{API}openapi.json")
+allow(MEMBERS, "GET", f"{API}types.ts")
 allow(ADMINS, "POST", f"{API}utils/cache/purge", {"everything": True})
 
 # Access
@@ -213,3 +216,13 @@ for kind in ("webhooks", "publish-hooks"):
 allow(ADMINS, "GET POST", f"{SITE}webhooks/<id>/edit/")
 for action in ("test/", "resend/", "resend/<event>/"):
     allow(ADMINS, "POST", f"{SITE}webhooks/<id>/{action}")
+
+# The admin: import, export, the API's reference and the edge. An import that is let through asks for its file.
+for who, route in ((ADMINS, "import/"), (WRITERS, "import/<collection>/")):
+    allow(who, "GET", SITE + route)
+    allow(who, "POST", SITE + route, status=400)
+allow(MEMBERS, "GET POST", f"{SITE}export/<collection>/", {"format": "csv"}, status=200)
+for route in ("api/", "api/openapi.json", "api/types.ts"):
+    allow(MEMBERS, "GET", SITE + route)
+allow(ADMINS, "GET POST", f"{SITE}edge/", {"everything": "on"})
+allow(ADMINS, "POST", f"{SITE}edge/retry/")

@@ -170,6 +170,8 @@ def outcome(rule, world, name, headers, cookies):
         sent_away = status == 302
     if status in (401, 403, 404) or sent_away:
         return "refused, yet changed something" if changed else "refused"
+    if status == rule.status:
+        return "through"
     if status >= 400:
         return f"status {status}: {response.content[:200]}"
     needs_change = in_admin and rule.method == "POST" and rule.body is not None

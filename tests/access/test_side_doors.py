@@ -157,6 +157,7 @@ def test_the_admin_shows_nothing_hidden(newsroom):
 
 def test_a_public_page_or_item_never_exposes_a_private_collection(newsroom):
     paths = [path for path in newsroom.api_paths() if path.startswith(("deliver", "/view"))]
+    paths += ["deliver/llms.txt/demo"]
     before = answers(newsroom.api.visitor, paths)
     assert newsroom.api.visitor.deliver("page", "home").json()["sections"][0]["data"]["items"] == []
     newsroom.api.publish("memos", newsroom.memo, text="hush")
@@ -232,3 +233,17 @@ def test_a_release_does_not_name_its_hidden_entries(newsroom):
     caller = newsroom.api.as_role("narrow", READS + allow("stories", "update", "publish"))
     assert data(caller.get(f"releases/{release}"))["items"] == entries[1:]
     assert "memos" not in caller.post(f"releases/{release}/publish").text
+
+
+def test_exports_and_the_apis_description_hold_nothing_hidden(newsroom):
+    caller, browser = newsroom.api.as_role("narrow", READS), member("narrow")
+    newsroom.change_hidden_rows()
+    newsroom.change_hidden_fields()
+    newsroom.change_drafts()
+    export = "/admin/sites/demo/export/{}/".format
+    files = [browser.post(export("stories"), {"format": kind}).getvalue().decode() for kind in ("csv", "json")]
+    assert all("Two" in each for each in files)
+    descriptions = [caller.get(path).text for path in ("openapi.json", "types.ts")]
+    assert all("lead" in each for each in descriptions)
+    assert not [found for text in files + descriptions for found in re.findall(r"hush|tipster|phone|Closed", text)]
+    assert browser.post(export("memos"), {"format": "csv"}).status_code in (403, 404)

@@ -43,6 +43,18 @@ def test_modelling_a_collection_and_then_changing_it(page, studio):
     delivered = data(api.visitor.deliver("items", "blog_posts/one"))
     assert delivered["minutes"] == 3 and "kind" not in delivered
 
+    page.get_by_role("link", name="Block types").click()
+    page.get_by_role("link", name="New block type").click()
+    page.get_by_label("Label").fill("Call to action")
+    link = add_field(page, "Post", "Relation", "Several values")
+    link.get_by_label("Points at").select_option("blog_posts")
+    add_field(page, "Heading", "Short text").get_by_text("More options").click()
+    look(page, "block-type")
+    page.get_by_role("button", name="Save block type").click()
+    page.get_by_text("was saved").wait_for()
+    look(page, "block-types")
+    assert data(api.get("block-types/CallToAction"))["fields"][0]["many"]
+
     page.get_by_role("link", name="Site and locales").click()
     page.get_by_role("button", name="Add locale").click()
     page.keyboard.type("de")

@@ -92,7 +92,11 @@ class CredentialsPage(FormPage):
             return self.render_to_response(self.get_context_data(form=form), status=429, headers=refusal.headers)
 
     def marked(self, response: HttpResponse, user: User) -> HttpResponse:
-        flags = {"path": reverse("admin:index"), "httponly": True, "secure": settings.SESSION_COOKIE_SECURE}
+        flags: dict[str, Any] = {
+            "path": reverse("admin:index"),
+            "httponly": True,
+            "secure": settings.SESSION_COOKIE_SECURE,
+        }
         response.set_cookie(f"known_{user.pk}", accounts.browser_mark(user), _MARK_LIFETIME, samesite="Lax", **flags)
         return response
 

@@ -21,7 +21,7 @@ class Rows:
     def __init__(
         self, name: str, form: type[forms.Form], data: Any, initial: Iterable[dict[str, Any]], **options: Any
     ) -> None:
-        self.name, self._form, self._options = name, form, options | {"use_required_attribute": False}
+        self.name, self._form, self._options = name, form, options
         self.placeholder = f"__{name.rpartition('-')[2]}__"
         if isinstance(data, QueryDict):
             keys = [key for key in dict.fromkeys(data.getlist(name)) if _KEY.fullmatch(key)]
@@ -32,7 +32,7 @@ class Rows:
             self.forms = [self._row(str(n), initial=each) for n, each in enumerate(initial)]
 
     def _row(self, key: str, **content: Any) -> Any:
-        form: Any = self._form(prefix=f"{self.name}-{key}", **content, **self._options)
+        form: Any = self._form(prefix=f"{self.name}-{key}", use_required_attribute=False, **content, **self._options)
         form.key = key
         return form
 
