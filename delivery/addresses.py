@@ -6,7 +6,7 @@ from django.conf import settings
 
 from caching import tags
 from cms.query.reading import Reader
-from cms.schema.catalog import URL_PLACEHOLDER, CollectionSchema, Schema
+from cms.schema.catalog import CollectionSchema, Schema
 from cms.schema.fields import PAGES, Field
 
 API_PREFIX = "/api/v1/deliver/"
@@ -23,7 +23,7 @@ def _link_fields(collection: CollectionSchema) -> list[Field]:
     """The fields that the collection's URL pattern uses."""
     named = (
         collection.fields.get(name) or (collection.slug_field if name == "slug" else None)
-        for name in URL_PLACEHOLDER.findall(collection.url_pattern)
+        for name in collection.url_placeholders
     )
     return [field for field in named if field]
 

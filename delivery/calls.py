@@ -48,7 +48,7 @@ def render(renderer: Renderer, call: Call, bundle: Bundle | None, *, public_only
     rights, view = bundles.rights_in(bundle) if bundle and not public_only else None, {}
     if "preview" in call.parameters:
         shown = preview.open_token(call.site, call.parameters["preview"], rights)
-        rights, view = shown.rights, {"drafts": True, "only": shown.only}
+        rights, view = shown.rights, shown.view
 
     def work(reader: Reader) -> Rendered:
         rendered = renderer(reader, call)

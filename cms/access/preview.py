@@ -8,17 +8,18 @@ from urllib.parse import quote, urlencode, urlsplit, urlunsplit
 
 from django.conf import settings
 from django.core import signing
+from django.db.models import F
 
 from caching.problems import Forbidden, NotFound, Unauthenticated
 from cms.access import bundles
 from cms.access.actors import Actor
 from cms.access.rights import Rights, Rule
-from cms.models import Item, Release
+from cms.models import Item, Release, ReleaseEntry
 from cms.query import reading
 from cms.query.operators import MAX_LISTED_VALUES
 from cms.query.reading import Reader
 from cms.releases import members
-from cms.schema import catalog
+from cms.schema import catalog, refit
 from cms.schema.fields import MEDIA, PAGES
 
 DEFAULT_SECONDS = 3600
@@ -29,8 +30,8 @@ _SALT = "lumibase.preview"
 @dataclass(frozen=True)
 class Preview:
     rights: Rights
-    # The items and pages whose drafts are shown; `None` shows every draft that the maker may see.
-    only: list[str] | None
+    # The options of a reader that shows it.
+    view: dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -61,11 +62,12 @@ def make_link(
     expires_at = datetime.fromtimestamp(int(time.time()) + seconds, UTC)
     item_id = target[1] if target and not release_id else ""
     token = make_token(actor, item_id=item_id, release_id=release_id, seconds=seconds)
+    entries: list[members.Target] = []
+    view: dict[str, Any] = {"drafts": True}
     if release_id:
-        release = members.stored_release(actor, release_id)
-        entries = members.targets_of(actor, [release])[release.pk]
-    else:
-        entries = []
+        entries = members.targets_of(actor, [members.stored_release(actor, release_id)])[release_id]
+        only = [key for _, key in ([*entries, target] if target else entries)]
+        view |= {"only": only, "earlier": _scheduled(actor.site, release_id)}
 
     def address(reader: Reader) -> str | None:
         if target:
@@ -76,7 +78,7 @@ def make_link(
                 return _address(reader, token, *entry)
         return _home_address(reader, token)
 
-    return Link(token, reading.read(actor.site, actor.rights, address, drafts=True, locale=locale), expires_at)
+    return Link(token, reading.read(actor.site, actor.rights, address, locale=locale, **view), expires_at)
 
 
 def _frontend_address(reader: Reader, token: str, link: str | None, **about: str) -> str:
@@ -118,9 +120,10 @@ def open_token(site: str, token: str, caller: Rights | None = None) -> Preview:
         if claims["site"] == site and claims["until"] > time.time():
             maker = bundles.rights_in(bundles.compile_bundle(site, claims["by"]))
             if not claims["item"] and not claims["release"]:
-                return Preview(maker, None)
+                return Preview(maker, {"drafts": True})
             entries = members.by_collection(_entries(site, claims))
-            return Preview(_narrowed(site, maker, caller, entries), [key for ids in entries.values() for key in ids])
+            only, earlier = [key for ids in entries.values() for key in ids], _scheduled(site, claims["release"])
+            return Preview(_narrowed(site, maker, caller, entries), {"drafts": True, "only": only, "earlier": earlier})
     except (signing.BadSignature, Unauthenticated, Forbidden, Release.DoesNotExist):
         pass
     raise Unauthenticated("The preview link is invalid or has expired.")
@@ -131,6 +134,18 @@ def _entries(site: str, claims: dict[str, Any]) -> list[members.Target]:
         entries = Release.objects.get(site=site, pk=claims["release"]).entries
         return list(entries.values_list("item__collection__name", "item"))
     return list(Item.objects.filter(collection__site=site, pk=claims["item"]).values_list("collection__name", "pk"))
+
+
+def _scheduled(site: str, release_id: str) -> dict[str, dict[str, Any]]:
+    """What a scheduled release will publish for the entries that were edited since, by collection and id."""
+    earlier: dict[str, dict[str, Any]] = {}
+    if release_id:
+        schema = catalog.current(site)
+        entries = ReleaseEntry.objects.filter(release=release_id, release__status=Release.Status.SCHEDULED)
+        edited = entries.filter(revision__lt=F("item__revision"))
+        for name, key, data in edited.values_list("item__collection__name", "item", "data"):
+            earlier.setdefault(name, {})[key] = refit.fitted(schema, name, data)
+    return earlier
 
 
 def _narrowed(site: str, maker: Rights, caller: Rights | None, entries: dict[str, list[str]]) -> Rights:

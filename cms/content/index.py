@@ -157,7 +157,7 @@ def clashes(
         (key, item) for item, data in versions for key, tie, _ in _keys(schema, collection, item, data) if not tie
     ]
     statement = f"SELECT key, item_id FROM cms_indexkey WHERE tie = '' AND key {sql.among('$1')}"
-    holders = dict(sql.run(statement, [[key for key, _ in wanted]]))
+    holders = {row[0]: row[1] for row in sql.run(statement, [[key for key, _ in wanted]])}
     return [Duplicate(key, item) for key, item in wanted if holders.setdefault(key, item) != item]
 
 

@@ -13,6 +13,7 @@ from cms.query import spec
 from cms.query.operators import OPERATORS
 
 JSON = "application/json"
+_SECURITY: dict[str, list[Shape]] = {"key": [{"apiKey": []}], "optional": [{}, {"apiKey": []}], "none": []}
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")
 
 
@@ -93,7 +94,7 @@ class Operation:
         }
 
     def described(self, tag: str, shape_of: Callable[[type[Serializer], str], Shape]) -> Shape:
-        security = {"key": [{"apiKey": []}], "optional": [{}, {"apiKey": []}], "none": []}[self.credentials]
+        security = _SECURITY[self.credentials]
         about: Shape = {"operationId": self.name, "summary": self.summary, "tags": [tag], "security": security}
         if self.request is not None:
             shape = self.request if isinstance(self.request, dict) else shape_of(self.request, self.method)

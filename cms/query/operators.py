@@ -86,7 +86,7 @@ def _compare(expression: str, operator: str, placeholders: list[str]) -> str:
 
 def _through_index(scope: Scope, field: Field, operator: str, values: list[Any]) -> str:
     param = scope.statement.param
-    if not scope.stage or (operator in _ON_TEXT and operator != "_starts_with"):
+    if not scope.indexed or (operator in _ON_TEXT and operator != "_starts_with"):
         return ""
     alias = scope.walk[1] if scope.walk[0] == field.name else scope.statement.alias()
     if field.keyed:

@@ -63,7 +63,7 @@ class Ordering:
     def _add_named(self, path: str, descending: bool) -> None:
         scope = self.scope
         field, expression = _sortable(scope, path)
-        if field.keyed and "." not in path and not self.terms:
+        if field.keyed and scope.indexed and "." not in path and not self.terms:
             alias, prefix = scope.statement.alias(), keys.empty(scope.collection, field, scope.view.locale)
             scope.walk = (field.name, alias)
             self.join = (

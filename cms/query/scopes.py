@@ -4,6 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+import orjson
+
 from caching import sql, tags
 from caching.problems import Invalid
 from cms.access.rights import Rights
@@ -24,6 +26,8 @@ class View:
     # Shows the drafts that the caller may update or publish in place of their live versions; with `only`, just those.
     drafts: bool = False
     only: list[str] | None = None
+    # With `only`: data to show in place of some of those drafts, by collection and id.
+    earlier: dict[str, dict[str, Any]] = field(default_factory=dict)
     tags: set[str] = field(default_factory=set)
     depends_on_time: bool = False
 
@@ -83,6 +87,11 @@ class Scope:
         self.view.tags.add(tags.field(self.view.schema.site, self.collection.name, name))
         return found
 
+    @property
+    def indexed(self) -> bool:
+        """Whether the index holds the values of these rows."""
+        return bool(self.stage) and self.collection.name not in self.view.earlier
+
     def in_stage(self, alias: str) -> str:
         return f"({alias}.stages & {self.stage}) <> 0"
 
@@ -110,13 +119,23 @@ def draft_rows(view: View, statement: Statement, collection: CollectionSchema) -
     return scope, f"cms_item {alias}", f"{alias}.collection_id = {collection.id} AND {alias}.deleted_at IS NULL"
 
 
+def _draft_columns(draft: Scope) -> str:
+    param, cast = draft.statement.param, "::jsonb" if sql.POSTGRES else ""
+    cases = "".join(
+        f" WHEN {param(key)} THEN {param(orjson.dumps(data).decode())}{cast}"
+        for key, data in draft.view.earlier.get(draft.collection.name, {}).items()
+    )
+    return _COLUMNS.replace("data", f"CASE id{cases} ELSE data END AS data") if cases else _COLUMNS
+
+
 def overlaid_rows(draft: Scope, shown: str) -> tuple[Scope, str, str]:
     """The drafts that meet the condition `shown`, and the live versions of all other items."""
     alias, drafts = draft.statement.alias(), f"FROM cms_item {draft.alias} WHERE {shown}"
     # Each is the form that its database runs once, and not for every row.
     other = f"NOT EXISTS (SELECT 1 {drafts} AND id = live.id)" if sql.POSTGRES else f"id NOT IN (SELECT id {drafts})"
     table = (
-        f"(SELECT {_COLUMNS}, {DRAFT} AS stage {drafts} UNION ALL SELECT {_COLUMNS}, {LIVE} FROM cms_liveitem live"
+        f"(SELECT {_draft_columns(draft)}, {DRAFT} AS stage {drafts}"
+        f" UNION ALL SELECT {_COLUMNS}, {LIVE} FROM cms_liveitem live"
         f" WHERE collection_id = {draft.collection.id} AND {other}) {alias}"
     )
     return replace(draft, alias=alias, stage=f"{alias}.stage"), table, "TRUE"

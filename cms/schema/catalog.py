@@ -39,6 +39,10 @@ class CollectionSchema:
         )
 
     @cached_property
+    def url_placeholders(self) -> list[str]:
+        return URL_PLACEHOLDER.findall(self.url_pattern)
+
+    @cached_property
     def slug_field(self) -> Field | None:
         """The field by which items are looked up: the one named `slug`, or else the first of that type."""
         slugs = [field for field in self.fields.values() if field.type == "slug" and not field.many]
@@ -128,7 +132,7 @@ class Schema:
         """Where the frontend shows an item; `None` without a URL pattern, or without a value that it needs."""
         values = {"id": item_id, "locale": locale or self.default_locale, "slug": self.slug(collection, data, locale)}
         link = collection.url_pattern
-        for name in URL_PLACEHOLDER.findall(link):
+        for name in collection.url_placeholders:
             field = collection.fields.get(name)
             value = self.value(field, data, locale) if field else values.get(name)
             if value is None:

@@ -52,6 +52,24 @@ def test_a_release_opens_at_its_page_with_its_items_in_place(blog, drafts):
     assert all(text in html for text in ("Sale", "New", "Live")) and "Changed" not in html
 
 
+def test_a_scheduled_release_shows_what_will_go_live(blog, clock):
+    blog.publish("articles", title="Live", views=2)
+    item = blog.draft("articles", title="Scheduled", slug="scheduled", views=1)
+    page = data(blog.post("pages", {"slug": "sale", "title": "Sale"}))["id"]
+    release = release_of(blog, item, pages=[page], publishAt=clock.after(60))
+    edit(blog, item, title="Later", slug="later", views=3)
+    data(blog.patch(f"pages/{page}", {"slug": "later", "title": "Later"}))
+    made = link(blog, release=release)
+
+    def shown(query):
+        return data(blog.visitor.deliver("items", f"articles{query}&preview={made['token']}"))
+
+    assert "Sale" in opened(blog, made["url"]).text
+    assert [each["title"] for each in shown("?sort=views")] == ["Scheduled", "Live"]
+    assert [each["title"] for each in shown("?filter[views][_lt]=2")] == ["Scheduled"]
+    assert shown("/scheduled?fields=title")["title"] == "Scheduled"
+
+
 def test_previews_are_never_cached_and_see_past_tombstones(blog, drafts):
     path = f"articles/{drafts[1]}"
     assert blog.visitor.deliver("items", path).status_code == 404
