@@ -99,7 +99,8 @@ def fields_for(
     if len(groups) > MAX_FIELDS:
         raise Invalid(f"The file has {len(groups):,} columns, and a collection at most {MAX_FIELDS} fields.")
     fields: dict[str, dict[str, Any]] = {}
-    targets, notes = {}, []
+    targets: dict[str, Target] = {}
+    notes = []
     for stem, locales in groups.items():
         name = field_name(stem, fields)
         field = fields[name] = {"name": name, **_type(survey, options, list(locales))}

@@ -21,7 +21,7 @@ from cms.validation import Strict, validated
 
 FORMAT, VERSION = "lumibase-schema", 1
 _SETTINGS = ("locales", "pageUrlPattern")
-_DEFAULTS = {
+_DEFAULTS: dict[str, dict[str, Any]] = {
     "blockTypes": {"label": ""},
     "collections": {"label": "", "public": False, "singleton": False, "urlPattern": ""},
 }
@@ -64,7 +64,7 @@ def export(site: str) -> Document:
     with sql.snapshot():
         catalog.current(site)
         settings = sites.settings_of(site)
-        rows = {
+        rows: dict[str, Any] = {
             "blockTypes": BlockType.objects.filter(site=site),
             "collections": Collection.objects.filter(site=site).exclude(name=PAGES),
         }

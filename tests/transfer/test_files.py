@@ -111,6 +111,27 @@ def test_json_keeps_its_own_types(api, shell):
     ]
 
 
+def test_shared_strings_are_read_as_excel_writes_them(api, shell):
+    namespace = 'xmlns="http://schemas.openxmlformats.org/spreadsheetml/2006/main"'
+    rows = "".join(f'<row r="{n + 1}"><c r="A{n + 1}" t="s"><v>{n}</v></c></row>' for n in range(2))
+    strings = "<si><t>a</t></si><si><r><t>bold </t></r><r><t>word</t></r><rPh><t>reading</t></rPh></si>"
+    kind = "application/vnd.openxmlformats-officedocument.spreadsheetml.sharedStrings+xml"
+    with (
+        zipfile.ZipFile(
+            io.BytesIO(with_sheet(f"<worksheet {namespace}><sheetData>{rows}</sheetData></worksheet>"))
+        ) as source,
+        zipfile.ZipFile(file := io.BytesIO(), "w") as copy,
+    ):
+        parts = {name: source.read(name) for name in source.namelist()}
+        override = f'<Override PartName="/xl/sharedStrings.xml" ContentType="{kind}"/></Types>'
+        parts["[Content_Types].xml"] = parts["[Content_Types].xml"].replace(b"</Types>", override.encode())
+        parts["xl/sharedStrings.xml"] = f"<sst {namespace}>{strings}</sst>"
+        for name, content in parts.items():
+            copy.writestr(name, content)
+    shell.imports("things", file.getvalue(), name="a.xlsx")
+    assert drafts(api, "things") == [{"a": "bold word"}]
+
+
 def with_sheet(xml):
     with zipfile.ZipFile(io.BytesIO(workbook(["a"]))) as source, zipfile.ZipFile(file := io.BytesIO(), "w", 8) as copy:
         for name in source.namelist():
@@ -118,6 +139,7 @@ def with_sheet(xml):
     return file.getvalue()
 
 
+ENTITIES = "".join(f'<!ENTITY e{n + 1} "&e{n};&e{n};">' for n in range(30))
 BROKEN = {
     "empty.csv": ("", "is empty"),
     "empty.json": ("", "is empty"),
@@ -130,7 +152,7 @@ BROKEN = {
     "formula.xlsx": (workbook(["a"], ["=1+1"]), "Row 2, column “a”: Holds a formula without a result"),
     "error.xlsx": (workbook(["a"], ["#DIV/0!"]), "Row 2, column “a”: Holds the spreadsheet error"),
     "bomb.xlsx": (with_sheet(b" " * (20 << 20)), "unpacks to"),
-    "entities.xlsx": (with_sheet('<!DOCTYPE x [<!ENTITY a "b">]><x>&a;</x>'), "damaged"),
+    "entities.xlsx": (with_sheet(f'<!DOCTYPE x [<!ENTITY e0 "ha">{ENTITIES}]><x>&e30;</x>'), "damaged"),
     "cut.json": ('[{"a": 1}, {"a"', "Row 2: Is not valid JSON"),
     "twice.json": ('[{"a": 1, "a": 2}]', "“a” occurs twice"),
     "scalars.json": ("[1]", "Row 1: Must be an object"),

@@ -1,6 +1,7 @@
 """Importing and exporting a collection."""
 
 from collections.abc import Iterator
+from contextvars import copy_context
 from functools import partial
 from tempfile import TemporaryFile
 from typing import Any
@@ -50,7 +51,7 @@ class _Importing(Screen):
                 )
         except Invalid as problem:
             return JsonResponse(problem.body(), status=problem.status)
-        news = watched(partial(importing.import_file, self.actor, name, file.file, file.name, chosen))
+        news = watched(partial(importing.import_file, self.actor, name, file.file, file.name, chosen), copy_context())
         link = {"url": self.url("entries", name)}
         lines = (orjson.dumps(form.in_own_words(each) | link) + b"\n" for each in news)
         # The header keeps nginx from holding the lines back.

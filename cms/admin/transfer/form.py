@@ -54,7 +54,8 @@ class ImportForm(forms.Form):
     types = _text(label="Types", help_text="Such as zip=string, body=richtext.")
 
     def __init__(self, *args: Any, schema: Schema, existing: Fields | None, may_publish: bool, **kwargs: Any) -> None:
-        super().__init__(*args, initial={"time_zone": timezone.get_current_timezone_name()}, **kwargs)
+        super().__init__(*args, **kwargs)
+        self.initial = {"time_zone": timezone.get_current_timezone_name()}
         self.fields["locale"].choices = [("", "The default"), *((code, code) for code in schema.locales)]  # type: ignore[attr-defined]
         unused = [] if may_publish else ["publish"]
         if existing is not None:

@@ -9,12 +9,15 @@ from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from functools import lru_cache
 from itertools import chain, islice
+from types import SimpleNamespace
 from typing import IO, Any
+from xml.etree.ElementTree import iterparse
 
-from defusedxml.ElementTree import iterparse
 from openpyxl.cell.read_only import ReadOnlyCell
 from openpyxl.reader.excel import ExcelReader
 from openpyxl.styles.numbers import is_datetime
+from openpyxl.styles.stylesheet import apply_stylesheet
+from openpyxl.utils.cell import column_index_from_string
 from openpyxl.utils.escape import unescape
 from openpyxl.worksheet._reader import FORMULA_TAG, INLINE_STRING, ROW_TAG, WorkSheetParser
 from openpyxl.xml.constants import SHARED_STRINGS, SHEET_MAIN_NS
@@ -33,6 +36,7 @@ _SAMPLE_LINES = 30
 _TEXT, _RUN, _STRING = (f"{{{SHEET_MAIN_NS}}}{name}" for name in ("t", "r", "si"))
 _ZERO_PADDED = re.compile(r"00+")
 _FIXED_PLACES = re.compile(r"[^.%]*0\.(0{1,18})(?![0E])[^%]*")
+_kind_of_time = lru_cache(is_datetime)
 _DAMAGE = (
     zipfile.BadZipFile,
     zlib.error,
@@ -47,7 +51,7 @@ _DAMAGE = (
 
 
 def _elements(source: IO[bytes], tag: str) -> Iterator[Any]:
-    """Drops each element from its tree once it has been used."""
+    """Drops each element from its tree once it has been used. Expat itself limits the expansion of entities."""
     open_elements = []
     for event, element in iterparse(source, events=("start", "end")):
         if event == "start":
@@ -58,6 +62,8 @@ def _elements(source: IO[bytes], tag: str) -> Iterator[Any]:
 
 
 def _text(element: Any) -> str:
+    if len(element) == 1 and element[0].tag == _TEXT:
+        return unescape(element[0].text or "")
     return unescape("".join(part.findtext(_TEXT) or "" for part in (element, *element.iterfind(_RUN))))
 
 
@@ -76,16 +82,28 @@ class _Package(ExcelReader):
             with self.archive.open(part.PartName[1:]) as source:
                 self.shared_strings.extend(map(_text, _elements(source, _STRING)))
 
+    def sheets(self) -> list["_Sheet"]:
+        """In place of `read`, which may go through every sheet to find its size."""
+        self.read_manifest()
+        self.read_strings()
+        self.read_workbook()
+        apply_stylesheet(self.archive, self.wb)
+        parts = [(sheet, link) for sheet, link in self.parser.find_sheets() if link.Type.endswith("/worksheet")]
+        return [_Sheet(self, sheet.name, sheet.state == "visible", link.target) for sheet, link in parts]
+
 
 class _Sheet(WorkSheetParser):
-    def __init__(self, sheet: Any) -> None:
-        book = sheet.parent
-        super().__init__(None, sheet._shared_strings, True, book.epoch, book._date_formats, book._timedelta_formats)
-        self.sheet = sheet
+    col_counter: int
+
+    def __init__(self, package: _Package, title: str, is_visible: bool, part: str) -> None:
+        book = package.wb
+        super().__init__(None, package.shared_strings, True, book.epoch, book._date_formats, book._timedelta_formats)
+        self.archive, self.title, self.is_visible, self.part = package.archive, title, is_visible, part
+        sheet = SimpleNamespace(parent=book)
         self.number_format = lru_cache(lambda style: ReadOnlyCell(sheet, 1, 1, None, style_id=style).number_format)
 
     def lines(self) -> Iterator[Line]:
-        with self.sheet._get_source() as source:
+        with self.archive.open(self.part) as source:
             for element in _elements(source, ROW_TAG):
                 number, cells = self.parse_row(element)
                 self.row_dimensions.clear()
@@ -95,8 +113,9 @@ class _Sheet(WorkSheetParser):
 
     def parse_cell(self, element: Any) -> dict[str, Any]:
         if (inline := element.find(INLINE_STRING)) is not None:
-            element.remove(inline)
-            return super().parse_cell(element) | {"value": _text(inline)}
+            letters = element.get("r", "").rstrip("0123456789")
+            self.col_counter = column_index_from_string(letters) if letters else self.col_counter + 1
+            return {"column": self.col_counter, "value": _text(inline)}
         cell = super().parse_cell(element)
         if cell["data_type"] == "e":
             cell["value"] = Unreadable(f"Holds the spreadsheet error {quoted(cell['value'])}.")
@@ -111,9 +130,11 @@ class _Sheet(WorkSheetParser):
 def _as_shown(value: Any, number_format: str) -> Any:
     """Keeps what the format adds to a value: leading and trailing zeros, and that a date has no time."""
     if isinstance(value, datetime):
-        return value.date() if value.time() == time() and is_datetime(number_format) == "date" else value
+        return value.date() if value.time() == time() and _kind_of_time(number_format) == "date" else value
     if isinstance(value, date | time | timedelta):
         return str(value)
+    if type(value) is int and number_format == "General":
+        return value
     if isinstance(value, int) and _ZERO_PADDED.fullmatch(number_format):
         return str(value).zfill(len(number_format))
     # A spreadsheet keeps 15 digits. Those after them are noise from binary fractions.
@@ -125,11 +146,11 @@ def _as_shown(value: Any, number_format: str) -> Any:
     return int(number) if number.is_finite() and number == number.to_integral_value() else number
 
 
-def _chosen(sheets: list[Any], name: str, notes: list[str]) -> Iterator[Line]:
-    wanted = [s for s in sheets if (s.title.lower() == name.lower() if name else s.sheet_state == "visible")]
+def _chosen(sheets: list[_Sheet], name: str, notes: list[str]) -> Iterator[Line]:
+    wanted = [s for s in sheets if (s.title.lower() == name.lower() if name else s.is_visible)]
     filled, tables = {}, []
     for sheet in wanted:
-        if sample := list(islice(rows := _Sheet(sheet).lines(), _SAMPLE_LINES)):
+        if sample := list(islice(rows := sheet.lines(), _SAMPLE_LINES)):
             filled[sheet.title] = chain(sample, rows)
             if any(len(cells) - cells.count(None) > 1 for _, cells in sample):
                 tables.append(sheet.title)
@@ -147,9 +168,7 @@ def lines(file: IO[bytes], options: Options, notes: list[str]) -> Iterator[Line]
     warnings.filterwarnings("ignore", module="openpyxl")
     try:
         with DiskList() as strings:
-            package = _Package(file, strings)
-            package.read()
-            yield from _chosen(package.wb.worksheets, options.sheet, notes)
+            yield from _chosen(_Package(file, strings).sheets(), options.sheet, notes)
     except _DAMAGE as error:
         raise Invalid(
             f"The file is not an XLSX workbook, or is damaged or protected by a password ({error})."
