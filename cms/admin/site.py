@@ -59,6 +59,7 @@ class LumiBaseAdmin(UnfoldAdminSite):
             *chain.from_iterable(registry.offered("public_urlpatterns")),
             *self._guarded("global_urlpatterns"),
             re_path(rf"^sites/(?P<site>{shapes.SITE_ID.pattern})/", include(self._guarded("urlpatterns"))),
+            *self._guarded("final_urlpatterns"),
         ]
 
 

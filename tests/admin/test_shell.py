@@ -1,6 +1,7 @@
 from django.test import Client
 
 from tests.support.admin import member
+from tests.support.api import data
 from tests.support.browser import assert_accessible, screenshot
 
 
@@ -21,6 +22,20 @@ def test_a_member_of_one_site_lands_on_it_and_cannot_tell_another_from_a_missing
 def test_a_site_may_be_called_login(new_site):
     new_site("login")
     assert member(site="login").get("/admin/", follow=True).context["title"] == "Dashboard"
+
+
+def test_a_mistyped_address_is_completed_or_explained(api):
+    client = member()
+    assert client.get("/admin/sites/demo").url == "/admin/sites/demo/"
+    assert "nothing at this address" in client.get("/admin/sites/demo/nothing/").text
+
+
+def test_the_dashboard_shows_what_is_scheduled_to_those_who_see_drafts(blog):
+    data(blog.post("items/articles", {"data": {"title": "Rye"}, "publishAt": "2099-02-01T00:00:00Z"}))
+    entry = {"collection": "articles", "id": blog.draft("articles", title="Oat")}
+    data(blog.post("releases", {"name": "Winter", "items": [entry], "publishAt": "2099-01-01T00:00:00Z"}))
+    for role, titles in (("editor", ["Winter", "Rye"]), ("reader", [])):
+        assert [each.title for each in member(role).get("/admin/sites/demo/").context["scheduled"]] == titles
 
 
 def test_signing_in_setting_a_time_zone_and_signing_out(page):

@@ -71,6 +71,26 @@ def test_every_widget_changes_its_own_value_and_no_other(page, studio):
     }
 
 
+def test_rich_text_keeps_its_lists_tables_and_pictures(page, studio):
+    studio.api.collection("notes", body="richtext")
+    photo = media.upload(studio.api, "photo.png", media.png())["id"]
+    page.goto(f"{ROOT}/notes/new/")
+    body = box(page, "Body")
+    for tool, text in (("Numbered list", "One\n\n"), ("Table", "Cell")):
+        click(page, tool)
+        expect(body).to_be_focused()
+        page.keyboard.type(text)
+    click(page, "Picture")
+    click(page.get_by_role("dialog"), "photo.png")
+    expect(body.locator("th img[src]")).to_be_visible()
+    publish(page)
+    markup = data(studio.api.get("items/notes"))[0]["data"]["body"]
+    assert markup.startswith("<ol><li><p>One</p></li></ol>") and f'Cell<img src="asset:{photo}"' in markup
+    page.reload()
+    expect(body.locator("th img[src]")).to_be_visible()
+    look(page, "rich-text")
+
+
 def test_the_page_builder_keeps_sections_that_the_api_made(page, studio):
     _, home = every_kind(studio.api)
     quote, custom = stored(studio.api, "_pages", home)["layoutConfig"]["sections"]

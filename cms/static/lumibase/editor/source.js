@@ -38,7 +38,7 @@ export function sourceForm(section, disabled) {
 
   function details({ fields, public: isPublic }) {
     const oninput = ({ target }) => write("limit", target.value && String(Number(target.value)));
-    const limit = h("input", { type: "number", min: 0, max: 200, placeholder: "25", value: read("limit"), oninput });
+    const limit = h("input", { type: "number", step: "any", placeholder: "25", value: read("limit"), oninput });
     const depth = select("fields", [["", "Their own fields"], ["*.*", "Also the entries that they point at"]]);
     return [
       h("div.across", {}, labelled("How many", limit), labelled("Order", select("orderBy", orders(fields))), labelled("Include", depth)),
