@@ -71,4 +71,5 @@ showStanding();
 startLocaleTabs();
 startSchedule();
 startPreview();
+for (const button of document.querySelectorAll(".lb-header button:disabled")) button.disabled = false;
 if (!view.entry.id) $("#fields input")?.focus();
