@@ -11,7 +11,7 @@ from django.db import models
 from django.db.models.base import ModelState
 
 from caching import sql
-from cms.models import Item, LiveItem
+from cms.models import IndexKey, Item, LiveItem, SearchText
 
 M = TypeVar("M", bound=models.Model)
 BATCH = 1000
@@ -156,5 +156,7 @@ def in_batches(collection_id: int) -> Iterator[list[Stored]]:
 
 def refresh_statistics() -> None:
     """Lets the planner know about a bulk change at once."""
-    for table in ("cms_item", "cms_liveitem", "cms_indexkey", "cms_searchtext"):
-        sql.run(f"ANALYZE (SKIP_LOCKED) {table}" if sql.POSTGRES else f"ANALYZE {table}")
+    for table in map(_table, (Item, LiveItem, IndexKey, SearchText)):
+        # Whole JSON values are slow to sample, and no query compares them.
+        columns = ", ".join(f'"{column}"' for column in table.columns if column not in table.json)
+        sql.run(f"ANALYZE (SKIP_LOCKED) {table.name} ({columns})" if sql.POSTGRES else f"ANALYZE {table.name}")
