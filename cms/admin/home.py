@@ -63,7 +63,7 @@ class Dashboard(Screen):
 
     def _scheduled_entries(self, reader: Reader) -> list[Upcoming]:
         items = Item.objects.filter(collection__site=self.actor.site)
-        moments = [
+        moments: list[tuple[Any, ...]] = [
             (*found, verb)
             for column, verb in (("publish_at", "Goes live"), ("unpublish_at", "Comes down"))
             for found in items.filter(**{f"{column}__isnull": False})

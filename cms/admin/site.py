@@ -52,7 +52,7 @@ class LumiBaseAdmin(UnfoldAdminSite):
             for each in patterns
         ]
 
-    def get_urls(self) -> list[URLPattern | URLResolver]:  # type: ignore[override]
+    def get_urls(self) -> list[URLPattern | URLResolver]:
         # Sites have a prefix of their own, so that one may be called `login`.
         return [
             path("logout/", self.admin_view(self.logout), name="logout"),

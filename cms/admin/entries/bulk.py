@@ -81,7 +81,7 @@ class Publish(ChosenScreen):
     def _named(self, error: dict[str, str]) -> dict[str, str]:
         key, name, *_ = (*error.get("path", "").split("."), "")
         entry, field = next((e for e in self.entries if e.id == key), None), self.collection.fields.get(name)
-        place = ", ".join(filter(None, [entry and f"“{entry.title}”", field and field.title]))
+        place = ", ".join(filter(None, [f"“{entry.title}”" if entry else "", field.title if field else ""]))
         return {"message": f"{place}: {error['message']}" if place else error["message"]}
 
 

@@ -24,7 +24,7 @@ _SOURCE_TYPES = ("string", "slug", "integer", "decimal", "boolean", "date", "dat
 
 def _language(code: str) -> dict[str, Any]:
     language, _, region = code.partition("-")
-    info: dict[str, Any] = LANG_INFO.get(language, {})
+    info: Any = LANG_INFO.get(language, {})
     name = info.get("name")
     return {"code": code, "name": f"{name} ({region})" if name and region else name or code, "rtl": info.get("bidi")}
 

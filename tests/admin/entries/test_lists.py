@@ -64,7 +64,10 @@ def test_the_number_of_queries_does_not_grow_with_the_items(blog, editor):
         return data(blog.post("items/articles/bulk", {"op": "create", "items": items}))[0]["id"]
 
     def queries(path):
-        editor.get(path)
+        # Now and then a request also renews the site's pointer.
+        return min(queries_once(path) for _ in range(3))
+
+    def queries_once(path):
         with CaptureQueriesContext(connection) as captured:
             assert b"Rye" in editor.get(path).content
         return len(captured)
