@@ -1,6 +1,7 @@
 """Schemathesis against the site's own document. FUZZ_EXAMPLES sets the number of requests for each operation."""
 
 import os
+from collections import Counter
 from urllib.parse import quote
 
 import schemathesis
@@ -23,7 +24,7 @@ CHECKS = [not_a_server_error, status_code_conformance, content_type_conformance,
 REPEATS = ("/authors", "/spare", "/settings/")
 
 
-def fuzz(site, operation):
+def fuzz(site, operation, statuses):
     cases = st.one_of(operation.as_strategy(generation_mode=mode) for mode in GenerationMode)
 
     @seed(int(os.environ.get("FUZZ_SEED", 1)))
@@ -44,7 +45,9 @@ def fuzz(site, operation):
             case.body["url"] = site.receiver.url
         # The in-process transport asks for gzip, and does not decode it.
         headers = {"Authorization": f"Bearer {site.token}", "X-Lumi-Site": site.site, "Accept-Encoding": "identity"}
-        case.validate_response(case.call(app=application, headers=headers), checks=CHECKS)
+        response = case.call(app=application, headers=headers)
+        statuses[response.status_code] += 1
+        case.validate_response(response, checks=CHECKS)
 
     send()
 
@@ -53,8 +56,11 @@ def test_no_request_gets_a_server_error_or_an_undescribed_reply(furnished, subte
     schema = schemathesis.openapi.from_dict(closed(furnished.get("openapi.json").json()))
     schema.app = application
     schema.config.update(base_url="http://localhost")
+    statuses = Counter()
     operations = [result.ok() for result in schema.get_all_operations()]
     for operation in sorted(operations, key=lambda each: ("get", "post", "put", "patch", "delete").index(each.method)):
         if not any(part in operation.path for part in REPEATS):
             with subtests.test(operation.label):
-                fuzz(furnished, operation)
+                fuzz(furnished, operation, statuses)
+    # Requests that were all turned away at the door would prove nothing.
+    assert min(statuses[200], statuses[400]) > statuses.total() / 10, statuses
