@@ -12,7 +12,7 @@ from caching.problems import Conflict, Invalid, Problem, raise_together
 from cms.access.actors import Actor
 from cms.actions import audit, removing, saving
 from cms.actions.saving import KEEP, Edit, Keep
-from cms.content import history
+from cms.content import history, timetable
 from cms.content.rows import same
 from cms.models import Release, ReleaseEntry
 from cms.releases import checks
@@ -112,8 +112,7 @@ def set_times(
     """
     members, now = members_of(actor, release, lock=True), timezone.now()
     checks.require_authority(members)
-    if unpublish_at and unpublish_at <= max(now, publish_at or now):
-        raise Invalid("Must lie ahead, and after the time of publishing.", "unpublishAt")
+    timetable.check_times(now, publish_at, unpublish_at)
     pinned = release.status == Status.SCHEDULED and not afresh
     release.unpublish_at = unpublish_at
     if release.status == Status.PUBLISHED:

@@ -12,7 +12,7 @@ from caching.problems import Invalid, NotFound, Problem, raise_together
 from cms.access.actors import Actor
 from cms.actions import audit
 from cms.actions.guards import GuardedBatch, require_revision
-from cms.content import history
+from cms.content import history, timetable
 from cms.content.index import Duplicate
 from cms.content.rows import Stored
 from cms.models import Revision
@@ -154,8 +154,7 @@ def _release(batch: GuardedBatch, stored: Stored, edit: Edit, data: dict[str, An
     if edit.publish and edit.unpublish_at is KEEP and unpublish_at and unpublish_at <= batch.now:
         unpublish_at = None
     beside_data = edit.path.removesuffix("data")
-    if unpublish_at and unpublish_at <= max(batch.now, publish_at or batch.now):
-        raise Invalid("Must lie ahead, and after the time of publishing.", f"{beside_data}unpublishAt")
+    timetable.check_times(batch.now, publish_at, unpublish_at, beside_data)
     if not edit.publish and publish_at not in (None, item.publish_at):
         raise Invalid("A draft cannot be scheduled without publishing it.", f"{beside_data}publishAt")
     scheduled = None if publish_at is None else data if edit.publish else item.scheduled_data

@@ -1,7 +1,7 @@
 """Keeps a site's next scheduled moment in its pointer."""
 
 from collections.abc import Iterable
-from datetime import datetime
+from datetime import MAXYEAR, datetime
 
 from django.conf import settings
 from django.db.models import Min, Q
@@ -9,7 +9,17 @@ from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from caching import changes, tags
+from caching.problems import Invalid
 from cms.models import Item, Release
+
+
+def check_times(now: datetime, publish_at: datetime | None, unpublish_at: datetime | None, prefix: str = "") -> None:
+    for key, moment in (("publishAt", publish_at), ("unpublishAt", unpublish_at)):
+        # The last hours that Python can count do not exist in every time zone.
+        if moment and moment.year == MAXYEAR:
+            raise Invalid(f"Must lie before the year {MAXYEAR}. For never, leave it empty.", prefix + key)
+    if unpublish_at and unpublish_at <= max(now, publish_at or now):
+        raise Invalid("Must lie ahead, and after the time of publishing.", f"{prefix}unpublishAt")
 
 
 def first_release(site: str) -> Release | None:

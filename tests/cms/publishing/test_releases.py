@@ -65,6 +65,7 @@ def test_every_problem_is_listed_beforehand_and_nothing_goes_live(blog):
         ({"name": "x", "items": [{"collection": "nowhere", "id": "nothing"}]}, "items.0"),
         ({"name": "x", "pages": ["nothing"]}, "pages.0"),
         ({"name": "x", "unpublishAt": "2001-01-01T00:00:00Z"}, "unpublishAt"),
+        ({"name": "x", "unpublishAt": "9999-12-31T23:59:59Z"}, "unpublishAt"),
         ({"name": "x", "publishAt": "2999-01-01T00:00:00Z"}, None),
     ],
 )
