@@ -48,6 +48,8 @@ def _separator(sample: list[str]) -> str:
 def lines(file: IO[bytes], options: Options) -> tuple[str, Iterator[Line]]:
     text = text_lines(file, options)
     sample = list(islice(text, _SAMPLE_LINES))
+    if sample and "\0" in sample[0]:
+        raise Invalid("Holds NUL characters. If the file is UTF-16, set --encoding to utf-16-le.", place(1))
     hinted = _EXCEL_HINT.fullmatch(sample[0]) if sample else None
     if hinted:
         del sample[0]

@@ -38,15 +38,23 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return built
 
 
+def _is_deeper(value: Any, levels: int) -> bool:
+    inner = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+    return any(not levels or _is_deeper(each, levels - 1) for each in inner)
+
+
 def of_lines(file: IO[bytes], options: Options) -> Iterator[Record]:
     decoder = json.JSONDecoder(parse_float=Decimal, parse_constant=Decimal, object_pairs_hook=_object)
     for number, line in enumerate(text_lines(file, options), 1):
         try:
             # Files that were joined together have a byte-order mark at the start of each part.
             if line := line.strip().lstrip("\ufeff"):
-                yield _record(number, decoder.decode(line))
+                value = decoder.decode(line)
+                if line.count("[") + line.count("{") > MAX_DEPTH and _is_deeper(value, MAX_DEPTH):
+                    raise RecursionError
+                yield _record(number, value)
         except RecursionError:
-            raise Invalid("Is nested too deeply.", place(number)) from None
+            raise Invalid(f"Is nested deeper than the limit of {MAX_DEPTH} levels.", place(number)) from None
         except (ValueError, ArithmeticError) as error:
             cause = f"{error.msg} at character {error.pos + 1}" if isinstance(error, json.JSONDecodeError) else error
             advice = " If the file is a single JSON array, end its name in .json." if line[0] == "[" else ""
