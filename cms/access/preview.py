@@ -144,7 +144,7 @@ def _scheduled(site: str, release_id: str) -> dict[str, dict[str, Any]]:
         entries = ReleaseEntry.objects.filter(release=release_id, release__status=Release.Status.SCHEDULED)
         edited = entries.filter(revision__lt=F("item__revision"))
         for name, key, data in edited.values_list("item__collection__name", "item", "data"):
-            earlier.setdefault(name, {})[key] = refit.fitted(schema, name, data)
+            earlier.setdefault(name, {})[key] = refit.fitted(schema, name, data or {})
     return earlier
 
 
