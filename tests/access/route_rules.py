@@ -218,10 +218,10 @@ for action in ("test/", "resend/", "resend/<event>/"):
     allow(ADMINS, "POST", f"{SITE}webhooks/<id>/{action}")
 
 # The admin: import, export, the API's reference and the edge. An import that is let through asks for its file.
-for who, route in ((ADMINS, "import/"), (WRITERS, "import/<collection>/")):
+for who, route in ((ADMINS, "import/"), (WRITERS, "content/<collection>/file/import/")):
     allow(who, "GET", SITE + route)
     allow(who, "POST", SITE + route, status=400)
-allow(MEMBERS, "GET POST", f"{SITE}export/<collection>/", {"format": "csv"}, status=200)
+allow(MEMBERS, "GET POST", f"{CONTENT}file/export/", {"format": "csv"}, status=200)
 for route in ("api/", "api/openapi.json", "api/types.ts"):
     allow(MEMBERS, "GET", SITE + route)
 allow(ADMINS, "GET POST", f"{SITE}edge/", {"everything": "on"})

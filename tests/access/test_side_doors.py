@@ -240,7 +240,7 @@ def test_exports_and_the_apis_description_hold_nothing_hidden(newsroom):
     newsroom.change_hidden_rows()
     newsroom.change_hidden_fields()
     newsroom.change_drafts()
-    export = "/admin/sites/demo/export/{}/".format
+    export = "/admin/sites/demo/content/{}/file/export/".format
     files = [browser.post(export("stories"), {"format": kind}).getvalue().decode() for kind in ("csv", "json")]
     assert all("Two" in each for each in files)
     descriptions = [caller.get(path).text for path in ("openapi.json", "types.ts")]
