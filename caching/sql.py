@@ -20,6 +20,11 @@ POSTGRES = "postgresql" in str(settings.DATABASES["default"]["ENGINE"])
 UNREACHABLE = (OperationalError, InterfaceError)
 Row = tuple[Any, ...]
 _COPY_FROM_ROWS = 50
+# Compiling a query, or starting workers for it, takes longer than running ours. Indexes are in memory or on SSD.
+# A set of ids that does not fit in work_mem would be searched from its start for every row.
+_PLANNER_SETTINGS = (
+    "SET jit = off; SET max_parallel_workers_per_gather = 0; SET random_page_cost = 1.1; SET work_mem = '64MB'"
+)
 
 
 class _UnparsedJson(Loader):
@@ -33,8 +38,7 @@ class _UnparsedJson(Loader):
 def prepare_connection(connection: Any, **_: Any) -> None:
     if POSTGRES:
         connection.connection.adapters.register_loader("jsonb", _UnparsedJson)
-        # Compiling takes longer than any of our queries.
-        connection.connection.execute("SET jit = off")
+        connection.connection.execute(_PLANNER_SETTINGS)
     else:
         connection.connection.create_collation("decimal", lambda a, b: int(Decimal(a).compare(Decimal(b))))
 

@@ -7,6 +7,7 @@ from typing import Any
 from caching import tags
 from caching.problems import Invalid
 from cms.access.rights import Rule
+from cms.content import keys
 from cms.query import operators, scopes
 from cms.query.scopes import Scope, Statement, View
 from cms.query.spec import MAX_FILTER_DEPTH, MAX_RELATION_DEPTH
@@ -77,8 +78,14 @@ def _across(scope: Scope, relation: Field, given: dict[str, Any], depth: int) ->
     if (followed := follow(scope, relation)) is None:
         return "FALSE"
     target, table, picked = followed
-    matching = f"SELECT {target.alias}.id FROM {table} WHERE {picked} AND {condition(target, given, depth)}"
-    return operators.for_any_value(scope, relation, lambda value: f"{value} IN ({matching})")
+    matching = f"FROM {table} WHERE {picked} AND {condition(target, given, depth)}"
+    target_id, alias = f"{target.alias}.id", scope.statement.alias()
+    if relation.localized or not scope.indexed:
+        return operators.for_any_value(scope, relation, lambda value: f"{value} IN (SELECT {target_id} {matching})")
+    # The matching targets lead to their referrers through the index, without a look at every item.
+    key = keys.reference(scope.collection, relation, f"' || {target_id} || '")
+    referrers = f"SELECT item_id FROM cms_indexkey {alias} WHERE {alias}.key IN (SELECT '{key}' {matching})"
+    return scope.is_among(lambda part: f"{referrers} AND {part.in_stage(alias)}")
 
 
 def rule_condition(scope: Scope, rule: Rule) -> str:

@@ -87,6 +87,20 @@ class Ordering:
             self.terms[1].expression = f"{self.scope.walk[1]}.tie"
             self.terms[1].bound = lambda values: "" if first.field.unique and values[0] is not None else values[1]
 
+    @property
+    def columns(self) -> str:
+        """Each term's value as `v{n}`, and as `o{n}` what orders it, if that is something else."""
+        return ", ".join(
+            f"{term.value} AS v{n}" + (f", {term.expression} AS o{n}" if term.expression != term.value else "")
+            for n, term in enumerate(self.terms)
+        )
+
+    def by(self, table: str = "") -> str:
+        return ", ".join(
+            term.direction(f"{table}{'v' if term.expression == term.value else 'o'}{n}")
+            for n, term in enumerate(self.terms)
+        )
+
     def cursor_after(self, values: Sequence[Any]) -> str:
         plain = [_plain(term.field, value) for term, value in zip(self.terms, values, strict=True)]
         return base64.urlsafe_b64encode(orjson.dumps([self.name, *plain])).decode().rstrip("=")

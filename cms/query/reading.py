@@ -152,13 +152,10 @@ class Reader(View):
         scope, table, picked = filters.visible_rows(self, statement, collection)
         ordering = each([("sort", query)], lambda *_: Ordering(scope, query))["sort"]
         conditions = [picked, *self._matching(scope, query), *([ordering.after(query.cursor)] if query.cursor else [])]
-        terms = ordering.terms
-        sorted_by = "".join(f", {term.value} AS v{n}, {term.expression} AS o{n}" for n, term in enumerate(terms))
-        order = ", ".join(term.direction(f"o{n}") for n, term in enumerate(terms))
         offset = f" OFFSET {statement.param(query.offset)}" if query.offset else ""
         return (
-            f"SELECT {_columns(scope.alias)}, {scope.stage} AS stage{sorted_by} FROM {table}{ordering.join}"
-            f" WHERE {' AND '.join(conditions)} ORDER BY {order} LIMIT {query.limit + 1}{offset}"
+            f"SELECT {_columns(scope.alias)}, {scope.stage} AS stage, {ordering.columns} FROM {table}{ordering.join}"
+            f" WHERE {' AND '.join(conditions)} ORDER BY {ordering.by()} LIMIT {query.limit + 1}{offset}"
         ), ordering
 
     def _count(self, statement: Statement, collection: CollectionSchema, query: Query) -> str:
@@ -200,8 +197,7 @@ class Reader(View):
                 f" LEFT JOIN {table} ON {scope.alias}.id = {dialect.value('found', field, self.chain)} AND {picked}"
             )
             selected.append(_columns(scope.alias))
-        order = ", ".join(term.direction(f"found.o{n}") for n, term in enumerate(ordering.terms))
-        result = self._run(statement, ", " + ", ".join(selected), joins, f" ORDER BY {order}")
+        result = self._run(statement, ", " + ", ".join(selected), joins, f" ORDER BY {ordering.by('found.')}")
 
         page = [values for values in result[: query.limit] if values[1]]
         rows = [_row(values[1:6], values[6] == DRAFT) for values in page]
