@@ -143,6 +143,8 @@ for route in ("login/", "forgotten/"):
 for route in ("reset/", "invitation/"):
     allow(NOBODY, "GET POST", ADMIN + route, query="token=guessed")
 allow(SIGNED_IN, "GET", ADMIN)
+# An address that matches nothing else is redirected to end in a slash.
+allow(SIGNED_IN, "GET", f"{ADMIN}<rest>", rest="slug")
 allow(SIGNED_IN, "POST", f"{ADMIN}logout/")
 for route in ("profile/", "profile/password/"):
     allow(SIGNED_IN, "GET POST", ADMIN + route)
