@@ -63,13 +63,18 @@ def _open(statement: str) -> Any:
     return database
 
 
-def run(statement: str, params: Sequence[Any] = ()) -> list[Row]:
-    """Runs one statement. JSON columns come back unparsed, and SQLite's times without a zone, in UTC."""
+def run(statement: str, params: Sequence[Any] = (), *, replan: bool = False) -> list[Row]:
+    """Runs one statement. JSON columns come back unparsed, and SQLite's times without a zone, in UTC.
+
+    PostgreSQL keeps one plan for all parameters, unless `replan` says that the best plan depends on them.
+    """
     database = _open(statement)
     with database.wrap_database_errors:
         if POSTGRES:
             # Binary results are read in C. Django reads the text form of times in Python, at ten times the cost.
-            cursor = RawCursor(database.connection).execute(statement, params, binary=True)
+            cursor = RawCursor(database.connection).execute(
+                statement, params, binary=True, prepare=False if replan else None
+            )
             return [] if cursor.rownumber is None else cursor.fetchall()
         return database.connection.execute(_for_sqlite(statement), [_sqlite_value(p) for p in params]).fetchall()
 

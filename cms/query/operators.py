@@ -106,7 +106,8 @@ def _through_index(scope: Scope, field: Field, operator: str, values: list[Any])
     if scope.walk[0] == field.name:
         return f"({test})"
     return scope.is_among(
-        lambda part: f"SELECT item_id FROM cms_indexkey {alias} WHERE {test} AND {part.in_stage(alias)}"
+        lambda part: f"SELECT item_id FROM cms_indexkey {alias} WHERE {test} AND {part.in_stage(alias)}",
+        few=field.unique and operator in ("_eq", "_in"),
     )
 
 

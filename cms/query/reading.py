@@ -213,7 +213,11 @@ class Reader(View):
     def _run(self, statement: Statement, selected: str, joins: str, order: str = "") -> list[sql.Row]:
         """Every statement also reads the site's version and schema token, and gives at least one row."""
         site = statement.param(self.schema.site)
-        result = sql.run(f"{_STAMP}{selected} {_STAMPED}{joins} WHERE site.id = {site}{order}", statement.params)
+        result = sql.run(
+            f"{_STAMP}{selected} {_STAMPED}{joins} WHERE site.id = {site}{order}",
+            statement.params,
+            replan=statement.replan,
+        )
         if self.watching:
             if not result or result[0][0] != self.schema.token or self.version not in (None, result[0][1]):
                 raise _SiteMoved

@@ -53,6 +53,8 @@ class Statement:
     def __init__(self) -> None:
         self.params: list[Any] = []
         self.conditions = 0
+        # Set once a condition may match few rows or most, depending on its values.
+        self.replan = False
         self._aliases = 0
 
     def param(self, value: Any) -> str:
@@ -95,11 +97,12 @@ class Scope:
     def in_stage(self, alias: str) -> str:
         return f"({alias}.stages & {self.stage}) <> 0"
 
-    def is_among(self, ids_in: Callable[["Scope"], str]) -> str:
+    def is_among(self, ids_in: Callable[["Scope"], str], *, few: bool = False) -> str:
         """`ids_in` gives a subquery of ids for a scope in a single stage. One for each stage need run only once."""
+        self.statement.replan |= not few
         if self.stage.isdecimal():
             return f"{self.alias}.id IN ({ids_in(self)})"
-        draft, live = (replace(self, stage=str(stage)).is_among(ids_in) for stage in (DRAFT, LIVE))
+        draft, live = (replace(self, stage=str(stage)).is_among(ids_in, few=few) for stage in (DRAFT, LIVE))
         return f"({self.stage} = {DRAFT} AND {draft} OR {self.stage} = {LIVE} AND {live})"
 
     def as_trusted(self) -> "Scope":
