@@ -1,17 +1,18 @@
 """What every schema change goes through: a report of its effect on content, then the move of that content."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
 import orjson
 
-from caching import sql
+from caching import changes, sql, tags
 from caching.problems import Conflict, Invalid, Problem
 from cms.access.rights import EVERYTHING
 from cms.actions.guards import check_source
 from cms.actions.roles import check_permission
-from cms.content import rows
+from cms.content import index, rows
 from cms.content.rows import Stored, same
 from cms.models import ReleaseEntry, Revision, Role
 from cms.query.reading import Reader
@@ -88,16 +89,18 @@ def _refit(refit: Refit, collection: CollectionSchema, stored: Stored) -> bool:
     return changed
 
 
-def _carry_over(refit: Refit, collection: CollectionSchema, counts: dict[tuple[str, str], int], *, write: bool) -> None:
+def _carry_over(
+    refit: Refit, collection: CollectionSchema, counts: Counter[tuple[str, str]], *, confirm: bool, dry_run: bool
+) -> None:
     for batch in rows.in_batches(collection.id):
         changed = []
         for stored in batch:
             refit.effects.clear()
             if _refit(refit, collection, stored):
                 changed.append(stored)
-                for effect in refit.effects:
-                    counts[effect] = counts.get(effect, 0) + 1
-        if write:
+                counts.update(refit.effects.keys())
+        # After an effect that was not confirmed, everything will be rolled back, so only the counting goes on.
+        if not dry_run and (confirm or not counts):
             rows.update([stored.item for stored in changed])
             rows.update([stored.live for stored in changed if stored.live])
             if any(refit.renames.values()):
@@ -152,6 +155,12 @@ def require_nothing_breaks(before: Schema, after: Schema) -> None:
         raise Conflict(f"This would break {' and '.join(newly[:5])}. Change that first.")
 
 
+def _reuses_a_name(before: Schema, renames: Renames) -> bool:
+    owners = {name: each.fields for name, each in before.collections.items()}
+    owners |= {f"block:{name}": each.fields for name, each in before.blocks.items()}
+    return any(name in owners[owner] for owner, moves in renames.items() for name in moves.values())
+
+
 def reshape(
     before: Schema, after: Schema, renames: Renames, commit: Callable[[], None], *, confirm: bool, dry_run: bool
 ) -> list[Effect]:
@@ -159,17 +168,19 @@ def reshape(
     affected = list(_affected(before, after, renames))
     if affected:
         require_nothing_breaks(before, after)
-    counts: dict[tuple[str, str], int] = {}
+    counts: Counter[tuple[str, str]] = Counter()
     for collection in affected:
-        _carry_over(Refit(after, before, renames), collection, counts, write=confirm and not dry_run)
+        _carry_over(Refit(after, before, renames), collection, counts, confirm=confirm, dry_run=dry_run)
     effects = [Effect(field, change, entries) for (field, change), entries in sorted(counts.items())]
     if dry_run:
         return effects
     if effects and not confirm:
         raise NeedsConfirmation(effects)
-    if not confirm and any(renames.values()):
-        # No entry holds a value now, but its history may.
-        for collection in affected:
-            _carry_over(Refit(after, before, renames), collection, {}, write=True)
     commit()
+    if _reuses_a_name(before, renames):
+        # Values have moved, though the stored definitions, whose changes are announced, may look just as before.
+        for collection in affected:
+            event = changes.event_of("collection.changed", collection.name, public=collection.public)
+            changes.record(after.site, [tags.collection(after.site, collection.name)], events=[event])
+            index.rebuild(after, collection)
     return effects

@@ -65,14 +65,24 @@ def collection_changed(pairs: Pairs[Collection], **_: Any) -> None:
                 index.rebuild(schema, collection)
 
 
+def _block_layout(row: BlockType | None) -> Any:
+    return row and (row.name, index.field_layout(BlockSchema.of(row).fields))
+
+
+def _block_labels(row: BlockType | None) -> Any:
+    """The built-in view shows them."""
+    return row and [field.title for field in BlockSchema.of(row).fields.values()]
+
+
 @receiver(rows_changed, sender=BlockType)
 def block_type_changed(pairs: Pairs[BlockType], **_: Any) -> None:
     for before, after in pairs:
         schema = _renew((after or before or BlockType()).site_id)
-        shapes = [row and (row.name, index.field_layout(BlockSchema.of(row).fields)) for row in (before, after)]
-        if schema is None or shapes[0] == shapes[1]:
+        reshaped = _block_layout(before) != _block_layout(after)
+        if schema is None or not (reshaped or _block_labels(before) != _block_labels(after)):
             continue
         for collection in schema.collections.values():
             if any(field.type in NESTED_TYPES for field in collection.fields.values()):
                 changes.record(schema.site, [tags.collection(schema.site, collection.name)])
-                index.rebuild(schema, collection)
+                if reshaped:
+                    index.rebuild(schema, collection)

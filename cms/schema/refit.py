@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from dataclasses import field as attribute
 from typing import Any
 
@@ -40,6 +40,9 @@ class Refit:
         renames = self.renames.get(owner, {})
         result: dict[str, Any] = {}
         for old_name, stored in data.items():
+            if stored is None:
+                # Only the data of a section without a block type can hold null.
+                continue
             name = renames.get(old_name, old_name)
             field = None if old_name not in renames and name in renames.values() else fields.get(name)
             path = f"{owner.removeprefix('block:')}.{old_name}"
@@ -78,13 +81,15 @@ class Refit:
 
     def _value(self, field: Field, old: Field | None, value: Any, unchanged: bool) -> Any:
         if field.type in NESTED_TYPES:
-            return self._nested(field, value) if _holds_blocks(field, value) else None
+            # What only looks like blocks was never checked against their types.
+            refit = self if old and old.type in NESTED_TYPES else replace(self, before=None)
+            return refit._nested(field, value) if _holds_blocks(field, value) else None
         if unchanged:
             return value
         if field.type in REFERENCE_TYPES and old and old.target != field.target:
             return None
         parts = value if isinstance(value, list) and field.type != "json" else [value]
-        converted = [_convert(field, part) for part in parts]
+        converted = [_convert(field, part) for part in parts if part is not None]
         if None in converted or (len(converted) != 1 and not field.many):
             return None
         return (converted or None) if field.many else converted[0]
@@ -112,7 +117,7 @@ def _holds_blocks(field: Field, value: Any) -> bool:
         and all(
             isinstance(block, dict)
             and isinstance(block.get("data"), dict)
-            and "id" in block
+            and isinstance(block.get("id"), str)
             and values.COMPONENT_NAME.fullmatch(str(block.get("component")))
             for block in blocks
         )

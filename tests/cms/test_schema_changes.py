@@ -121,3 +121,53 @@ def test_a_block_type_change_reaches_blocks_and_sections(api):
     assert api.delete("block-types/quote").status_code == 409
     assert api.delete("block-types/quote?confirm=true").status_code == 204
     assert data(api.visitor.deliver("items", "posts"))[0]["body"] == []
+
+
+def test_swapping_the_names_of_two_fields_refreshes_responses_and_the_index(api):
+    api.collection("things", title="string", left="string", right="string")
+    api.publish("things", left="apple", right="pear")
+    fields = [{"name": name, "type": "string", "indexed": True} for name in ("left", "right")]
+    data(change(api, *fields))
+    assert delivered(api, "left") == ["apple"]
+    data(change(api, fields[0] | {"renamedFrom": "right"}, fields[1] | {"renamedFrom": "left"}, query="?confirm=true"))
+    assert delivered(api, "left") == ["pear"]
+    assert delivered(api, "right", "filter[left]=pear") == ["apple"]
+
+
+def first_section(api):
+    return api.visitor.deliver("page", "home").json()["sections"][0]["data"]
+
+
+def test_swapping_the_names_of_a_blocks_fields_refreshes_pages(api):
+    left, right = ({"name": name, "type": "string"} for name in ("left", "right"))
+    data(api.post("block-types", {"name": "pair", "fields": [left, right]}))
+    api.publish_page("home", {"component": "pair", "data": {"left": "apple", "right": "pear"}})
+    assert first_section(api)["left"] == "apple"
+    swapped = [left | {"renamedFrom": "right"}, right | {"renamedFrom": "left"}]
+    data(api.patch("block-types/pair?confirm=true", {"fields": swapped}))
+    assert first_section(api)["left"] == "pear"
+
+
+def test_a_new_label_of_a_blocks_field_shows_in_the_built_in_view(api):
+    price = {"name": "price", "type": "integer"}
+    data(api.post("block-types", {"name": "offer", "fields": [price]}))
+    api.publish_page("home", {"component": "offer", "data": {"price": 5}})
+    assert b"Price" in api.visitor.get("/view/demo/home").content
+    data(api.patch("block-types/offer", {"fields": [price | {"label": "Cost"}]}))
+    assert b"Cost" in api.visitor.get("/view/demo/home").content
+
+
+def test_a_block_type_for_existing_sections_takes_over_their_values(api):
+    api.publish_page("home", {"component": "hero", "data": {"heading": "Open", "note": None}})
+    fields = [{"name": "heading", "type": "string", "localized": True}, {"name": "note", "type": "string"}]
+    data(api.post("block-types", {"name": "hero", "fields": fields}))
+    assert first_section(api) == {"heading": "Open", "note": None}
+
+
+def test_json_that_becomes_blocks_is_checked_against_their_types(api):
+    fields = [{"name": "text", "type": "string"}, {"name": "by", "type": "media", "many": True}]
+    data(api.post("block-types", {"name": "quote", "fields": fields}))
+    api.collection("things", title="string", body="json")
+    api.publish("things", body=[{"id": "a", "component": "quote", "data": {"text": 7, "by": 5}}])
+    data(change(api, {"name": "body", "type": "blocks"}, query="?confirm=true"))
+    assert delivered(api, "body") == [[{"id": "a", "component": "quote", "data": {"text": "7", "by": []}}]]
