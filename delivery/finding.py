@@ -2,9 +2,10 @@
 
 from urllib.parse import quote, urlencode
 
-from caching import sql
+from caching import shapes, sql
 from caching.origin import Absent, Rendered
-from cms.query.reading import Reader, Row
+from cms.query.reading import Reader
+from cms.query.selecting import Row
 from cms.query.spec import Selection
 from cms.schema.catalog import CollectionSchema
 from cms.schema.fields import PAGES
@@ -26,9 +27,11 @@ def _redirect(reader: Reader, call: Call, collection: CollectionSchema) -> Rende
         "SELECT item_id FROM cms_formerslug WHERE collection_id = $1 AND slug = $2 AND locale = $3",
         [collection.id, call.slug, reader.locale if field.localized else ""],
     )
-    row = reader.by_id(collection, former[0][0]) if former else None
-    slug = row and reader.schema.slug(collection, reader.readable_data(collection, row.data), reader.locale)
+    if not former or (row := reader.by_id(collection, former[0][0])) is None:
+        return None
+    slug = reader.schema.slug(collection, reader.readable_data(collection, row.data), reader.locale)
     if not slug or slug == call.slug:
         return None
+    target = quote(slug) if shapes.is_slug(slug) else row.id
     query = f"?{urlencode(call.pairs)}" if call.pairs else ""
-    return Rendered(b"", status=301, headers={"location": call.base + quote(slug) + query})
+    return Rendered(b"", status=301, headers={"location": call.base + target + query})

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from caching import changes, sql, tags, tombstones
+from caching import changes, shapes, sql, tags, tombstones
 from caching.tracking import Pairs
 from cms.content.rows import same
 from cms.models import LiveItem
@@ -27,7 +27,9 @@ def event(schema: Schema, collection: CollectionSchema, verb: str, row: Any) -> 
 def _addresses(schema: Schema, collection: CollectionSchema, row: LiveItem | None) -> set[Address]:
     if row is None or (field := collection.slug_field) is None:
         return set()
-    return {(code, slug) for code in schema.locales_of(field) if (slug := schema.value(field, row.data, code))}
+    slugs = ((code, schema.value(field, row.data, code)) for code in schema.locales_of(field))
+    # A `string` field may hold what no URL can name.
+    return {(code, slug) for code, slug in slugs if slug and (field.type == "slug" or shapes.is_slug(slug))}
 
 
 def _changed_fields(before: LiveItem, after: LiveItem) -> list[str]:
@@ -36,7 +38,15 @@ def _changed_fields(before: LiveItem, after: LiveItem) -> list[str]:
     return names + [name for name, column in columns.items() if getattr(before, column) != getattr(after, column)]
 
 
-def announce(schema: Schema, collection: CollectionSchema, pairs: Pairs[LiveItem], gone: str = "unpublished") -> None:
+def announce(
+    schema: Schema,
+    collection: CollectionSchema,
+    pairs: Pairs[LiveItem],
+    gone: str = "unpublished",
+    *,
+    items_stay: bool = False,
+) -> None:
+    """With `items_stay`, those that leave the live set keep their slugs as former ones, should they return renamed."""
     site, name = schema.site, collection.name
     fired: set[str] = set()
     events, lifted = [], []
@@ -55,7 +65,7 @@ def announce(schema: Schema, collection: CollectionSchema, pairs: Pairs[LiveItem
         for locale, slug in old ^ new:
             fired.add(tags.value(site, name, slug))
             lifted.append(tombstone_name(site, name, slug, locale))
-        vacated += [(collection.id, locale, slug, row.pk) for locale, slug in old - new if after]
+        vacated += [(collection.id, locale, slug, row.pk) for locale, slug in old - new if after or items_stay]
         taken |= new - old
         events.append(event(schema, collection, "published" if after else gone, row))
         if before and after and (former := schema.slug(collection, before.data)) != events[-1]["slug"]:

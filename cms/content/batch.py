@@ -147,7 +147,7 @@ class Batch:
         if removed := [before.pk for before, after in pairs if before and not after]:
             sql.run(f"DELETE FROM cms_liveitem WHERE id {sql.among('$1')}", [removed])
         index.sync(self.schema, self.collection, touched, frozenset(self.created))
-        announcing.announce(self.schema, self.collection, pairs, gone)
+        announcing.announce(self.schema, self.collection, pairs, gone, items_stay=True)
         if self._already_so and not pairs:
             changes.vouch(self.schema.site)
         if self._moments:

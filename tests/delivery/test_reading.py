@@ -169,3 +169,20 @@ def test_the_built_in_view_shows_users_text_as_text(blog):
         markup = blog.visitor.get(path).content.decode()
         assert "&lt;script&gt;one" in markup and "&lt;b&gt;two" in markup
         assert "<script" not in markup and "<i>" not in markup
+
+
+def test_a_slug_changed_while_unpublished_redirects_once_published_again(blog):
+    item = blog.publish("articles", title="A", slug="old")
+    data(blog.post(f"items/articles/{item}/unpublish"))
+    assert blog.visitor.deliver("items", "articles/old").status_code == 404
+    blog.publish("articles", item, slug="new")
+    assert blog.visitor.deliver("items", "articles/old").headers["Location"].endswith("/articles/new")
+
+
+def test_a_string_named_slug_may_hold_what_no_url_can_name(api):
+    api.collection("notes", slug="string")
+    item = api.publish("notes", slug="x" * 300)
+    api.publish("notes", item, slug="first")
+    api.publish("notes", item, slug="No slug at all")
+    moved = api.visitor.deliver("items", "notes/first")
+    assert data(api.visitor.get(moved.headers["Location"]))["id"] == item
