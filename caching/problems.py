@@ -2,6 +2,9 @@
 
 from typing import Any
 
+# Checking stops at this many, so that a body full of mistakes is refused quickly.
+MAX_ERRORS = 200
+
 
 class Problem(Exception):
     status = 400

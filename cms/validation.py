@@ -5,7 +5,7 @@ from typing import Any
 
 from rest_framework import serializers
 
-from caching.problems import Invalid, Problem, raise_together
+from caching.problems import MAX_ERRORS, Invalid, Problem, raise_together
 
 
 class Strict(serializers.Serializer):
@@ -22,7 +22,8 @@ class Strict(serializers.Serializer):
             unknown := [key for key in data if key not in self.fields and key not in self.ignored]
         ):
             known = ", ".join(name for name, field in self.fields.items() if not field.read_only)
-            raise serializers.ValidationError({key: [f"Unknown key. The known ones are {known}."] for key in unknown})
+            message = f"Unknown key. The known ones are {known}."
+            raise serializers.ValidationError({key: [message] for key in unknown[:MAX_ERRORS]})
         return super().to_internal_value(data)
 
 

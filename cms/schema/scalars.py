@@ -119,7 +119,8 @@ def identifier(value: Any) -> str:
 CLEANERS: dict[str, Callable[[Any], Any]] = {
     "string": string,
     "text": text,
-    "richtext": lambda value: richtext.sanitise(text(value)),
+    # Escaping can lengthen it, and what is stored must pass again, as when a revision comes back.
+    "richtext": lambda value: text(richtext.sanitise(text(value))),
     "slug": slug,
     "integer": integer,
     "decimal": decimal,

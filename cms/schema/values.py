@@ -9,7 +9,7 @@ import secrets
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from caching.problems import Invalid, Problem, raise_together
+from caching.problems import MAX_ERRORS, Invalid, Problem, raise_together
 from cms.schema import scalars
 from cms.schema.catalog import Schema
 from cms.schema.fields import TEXT_TYPES, Field, Fields
@@ -23,13 +23,15 @@ _SOURCE_KEYS = ("collection", "limit", "orderBy", "filter", "fields")
 
 
 def each(entries: Iterable[tuple[Any, Any]], work: Callable[[Any, Any], Any]) -> dict[Any, Any]:
-    """Maps over keys and values, and reports every problem at once, each under its key."""
+    """Maps over keys and values, and reports their problems together, each under its key."""
     results, problems = {}, []
     for key, value in entries:
         try:
             results[key] = work(key, value)
         except Problem as problem:
             problems.append(problem.under(str(key)))
+            if sum(len(each.errors) for each in problems) >= MAX_ERRORS:
+                break
     raise_together(problems)
     return results
 

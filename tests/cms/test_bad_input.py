@@ -123,3 +123,17 @@ def test_only_listed_origins_may_call_the_management_api_from_a_browser(api):
         )
         assert allowed["Access-Control-Allow-Origin"] == "https://app.example"
         assert "Access-Control-Allow-Origin" not in other
+
+
+@pytest.mark.parametrize("wrap", [lambda junk: junk, lambda junk: {"data": junk}])
+def test_a_body_full_of_mistakes_is_refused_without_listing_them_all(blog, wrap):
+    response = blog.post("items/articles", wrap({f"key{n}": 1 for n in range(5000)}))
+    assert response.status_code == 400
+    assert 1 < len(response.json()["errors"]) <= 200
+
+
+def test_rich_text_is_limited_in_depth_and_in_its_stored_length(api):
+    api.collection("notes", body="richtext")
+    for body, named in [("<ul><li>" * 5000, "nested deeper"), ("&" * 300_000, "at most 1,000,000")]:
+        assert named in error(api.post("items/notes", {"data": {"body": body}}), 400)["message"]
+    assert api.draft("notes", body="<div><p>Long<br>but flat</div>" * 5000)
