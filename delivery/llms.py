@@ -6,7 +6,8 @@ from urllib.parse import quote
 
 from caching.origin import Rendered
 from cms.query import outline
-from cms.query.reading import Reader, Row
+from cms.query.reading import Reader
+from cms.query.selecting import Row
 from cms.schema.catalog import CollectionSchema
 from cms.schema.fields import PAGES, Field
 from delivery import addresses

@@ -5,7 +5,8 @@ from typing import Any
 from caching.origin import Rendered
 from caching.problems import Invalid
 from cms.query import shaping, spec
-from cms.query.reading import Reader, Row
+from cms.query.reading import Reader
+from cms.query.selecting import Row
 from cms.query.shaping import Shaper
 from cms.schema.catalog import CollectionSchema
 from cms.schema.walking import blocks_in

@@ -11,7 +11,8 @@ from django.conf import settings
 from caching import tombstones
 from caching.origin import Absent, Rendered
 from cms.query import outline
-from cms.query.reading import Reader, Row
+from cms.query.reading import Reader
+from cms.query.selecting import Row
 from cms.schema.catalog import CollectionSchema, Schema
 from cms.schema.fields import PAGES
 from delivery import addresses, html

@@ -10,7 +10,8 @@ from caching.problems import Invalid, PreconditionFailed
 from cms.actions.saving import KEEP, Edit
 from cms.content import rows
 from cms.models import Item
-from cms.query.reading import Reader, Row
+from cms.query.reading import Reader
+from cms.query.selecting import Row
 from cms.schema.catalog import CollectionSchema
 from cms.schema.fields import PAGE_FIELDS, PAGES
 from cms.validation import Strict

@@ -12,7 +12,8 @@ from cms.api.base import ManagementView, listing, reply
 from cms.content import history, usage
 from cms.content.rows import Stored
 from cms.query import reading, shaping, spec
-from cms.query.reading import Reader, Row
+from cms.query.reading import Reader
+from cms.query.selecting import Row
 from cms.schema import catalog
 from cms.schema.catalog import CollectionSchema
 from cms.schema.fields import PAGES

@@ -20,12 +20,13 @@ MAX_CONDITIONS = 100
 
 
 def all_of(conditions: list[str]) -> str:
-    needed = [condition for condition in conditions if condition != "TRUE"]
-    return f"({' AND '.join(needed)})" if needed else "TRUE"
+    """Without brackets, which AND does not need beside OR, and of which SQLite's parser takes only so many."""
+    return " AND ".join(condition for condition in conditions if condition != "TRUE") or "TRUE"
 
 
 def _any_of(conditions: list[str]) -> str:
-    return f"({' OR '.join(conditions)})" if conditions else "FALSE"
+    # Empty filters count against no limit, so their `TRUE` must not pile up.
+    return f"({' OR '.join(dict.fromkeys(conditions))})" if conditions else "FALSE"
 
 
 def condition(scope: Scope, given: Any, depth: int = 0) -> str:

@@ -6,8 +6,9 @@ import orjson
 
 from caching import sql, tags
 from cms.query import filters
-from cms.query.reading import Reader, Row
+from cms.query.reading import Reader
 from cms.query.scopes import Statement
+from cms.query.selecting import Row
 from cms.schema.catalog import CollectionSchema
 
 

@@ -2,38 +2,23 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
-from datetime import datetime
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
-import orjson
+from django.db import OperationalError
 
 from caching import shapes, sql, tags
 from caching.problems import Invalid, NotFound
 from cms.access.rights import UNLIMITED, Rights
-from cms.models.index import DRAFT
-from cms.query import deadline, dialect, filters, scopes, search
-from cms.query.ordering import Ordering
+from cms.query import deadline, filters, scopes
 from cms.query.scopes import Scope, Statement, View
-from cms.query.spec import EVERY_FIELD, STATUSES, Query, Selection
+from cms.query.selecting import Row, Select, columns, row_at
+from cms.query.spec import EVERY_FIELD, Query, Selection
 from cms.schema import catalog
 from cms.schema.catalog import CollectionSchema, Schema
-from cms.schema.fields import Field
-from cms.schema.values import each
 
 T = TypeVar("T")
-_COLUMNS = ("id", "data", "created_at", "updated_at", "published_at")
-_MAX_JOINED = 4
 _STAMP = "SELECT site.schema_token, pointer.version"
 _STAMPED = "FROM cms_site site LEFT JOIN caching_siteversion pointer ON pointer.site = site.id"
-
-
-class Row(NamedTuple):
-    id: str
-    data: dict[str, Any]
-    created_at: datetime
-    updated_at: datetime
-    published_at: datetime | None
-    is_draft: bool = False
 
 
 @dataclass(slots=True)
@@ -102,11 +87,11 @@ class Reader(View):
         if missing := [each for each in wanted if (name, each) not in self._related]:
             statement = Statement()
             scope, table, picked = filters.visible_rows(self, statement, collection)
-            inner = f"SELECT {_columns(scope.alias)} FROM {table} WHERE {picked} AND {scopes.among(scope, missing)}"
+            inner = f"SELECT {columns(scope.alias)} FROM {table} WHERE {picked} AND {scopes.among(scope, missing)}"
             self._related.update(((name, each), None) for each in missing)
-            for values in self._run(statement, ", found.*", f" LEFT JOIN ({inner}) found ON TRUE"):
+            for values in self._run(statement, ["found.*"], f" LEFT JOIN ({inner}) found ON TRUE"):
                 if values[0]:
-                    self._related[name, values[0]] = _row(values)
+                    self._related[name, values[0]] = row_at(values, 0)
         return {each: self._related[name, each] for each in wanted}
 
     def every(self, collection: CollectionSchema, query: Query | None = None) -> Iterator[list[Row]]:
@@ -131,93 +116,30 @@ class Reader(View):
 
     def check(self, collection: CollectionSchema, query: Query) -> None:
         """Raises what running the query would."""
-        self._compile(Statement(), collection, query)
+        Select(self, collection, query)
 
     def confirm_moment(self) -> None:
         """Call it after reading anything that no statement of this class has read."""
         if self.watching:
-            self._run(Statement(), "", "")
-
-    def _matching(self, scope: Scope, query: Query) -> list[str]:
-        conditions = [] if query.ids is None else [scopes.among(scope, query.ids)]
-        if query.filter is not None:
-            conditions += each([("filter", query.filter)], lambda _, given: filters.condition(scope, given)).values()
-        if query.search:
-            conditions.append(search.condition(scope, query))
-        if query.status:
-            conditions.append(_has_status(scope, query.status))
-        return conditions
-
-    def _compile(self, statement: Statement, collection: CollectionSchema, query: Query) -> tuple[str, Ordering]:
-        scope, table, picked = filters.visible_rows(self, statement, collection)
-        ordering = each([("sort", query)], lambda *_: Ordering(scope, query))["sort"]
-        conditions = [picked, *self._matching(scope, query), *([ordering.after(query.cursor)] if query.cursor else [])]
-        offset = f" OFFSET {statement.param(query.offset)}" if query.offset else ""
-        return (
-            f"SELECT {_columns(scope.alias)}, {scope.stage} AS stage, {ordering.columns} FROM {table}{ordering.join}"
-            f" WHERE {' AND '.join(conditions)} ORDER BY {ordering.by()} LIMIT {query.limit + 1}{offset}"
-        ), ordering
-
-    def _count(self, statement: Statement, collection: CollectionSchema, query: Query) -> str:
-        statement.conditions = 0
-        scope, table, picked = filters.visible_rows(self, statement, collection)
-        matching = f"FROM {table} WHERE {' AND '.join([picked, *self._matching(scope, query)])}"
-        if sql.POSTGRES or scope.stage.isdecimal():
-            return f"(SELECT count(*) {matching})"
-        # SQLite would read every column of a union in order to count it.
-        return f"(SELECT count(*) FROM (SELECT 1 {matching} LIMIT -1))"
-
-    def _to_join(self, collection: CollectionSchema, selection: Selection) -> list[Field]:
-        """The single relations that will be expanded, which the same statement can bring along."""
-        expands_all = bool(selection.get("*"))
-        return [
-            field
-            for name, field in self.readable_fields(collection).items()
-            if field.type == "relation"
-            and not field.many
-            and (expands_all or selection.get(name))
-            and self.can_read(field.collection)
-        ][:_MAX_JOINED]
+            self._run(Statement(), [])
 
     def _find(self, collection: CollectionSchema, query: Query) -> Found:
-        statement = Statement()
-        inner, ordering = self._compile(statement, collection, query)
-        count = len(ordering.terms)
-        selected = [
-            self._count(statement, collection, query) if query.total else "NULL",
-            _columns("found"),
-            "found.stage",
-        ]
-        selected += [f"found.v{n}" for n in range(count)]
-        joins = f" LEFT JOIN ({inner}) found ON TRUE"
-        joined = self._to_join(collection, query.selection)
-        for field in joined:
-            scope, table, picked = filters.visible_rows(self, statement, self.schema.collections[field.collection])
-            joins += (
-                f" LEFT JOIN {table} ON {scope.alias}.id = {dialect.value('found', field, self.chain)} AND {picked}"
-            )
-            selected.append(_columns(scope.alias))
-        result = self._run(statement, ", " + ", ".join(selected), joins, f" ORDER BY {ordering.by('found.')}")
+        select = Select(self, collection, query)
+        results = self._run(select.statement, select.selected, select.joins, f" ORDER BY {select.order}")
+        rows = select.rows(results)
+        select.add_joined(self._related, rows, results)
+        return Found(rows, select.total(results), select.next_cursor(results))
 
-        page = [values for values in result[: query.limit] if values[1]]
-        rows = [_row(values[1:6], values[6] == DRAFT) for values in page]
-        for n, field in enumerate(joined):
-            start = 7 + count + n * len(_COLUMNS)
-            for row, values in zip(rows, page, strict=True):
-                key = (field.collection, self.schema.value(field, row.data, self.locale))
-                if key not in self._related:
-                    self._related[key] = _row(values[start : start + len(_COLUMNS)]) if values[start] else None
-        more = bool(page) and len(result) > query.limit
-        return Found(rows, result[0][0], ordering.cursor_after(page[-1][7 : 7 + count]) if more else None)
-
-    def _run(self, statement: Statement, selected: str, joins: str, order: str = "") -> list[sql.Row]:
+    def _run(self, statement: Statement, selected: list[str], joins: str = "", order: str = "") -> list[sql.Row]:
         """Every statement also reads the site's version and schema token, and gives at least one row."""
         site = statement.param(self.schema.site)
-        result = sql.run(
-            f"{_STAMP}{selected} {_STAMPED}{joins} WHERE site.id = {site}{order}",
-            statement.params,
-            replan=statement.replan,
-        )
+        text = f"{', '.join([_STAMP, *selected])} {_STAMPED}{joins} WHERE site.id = {site}{order}"
+        try:
+            result = sql.run(text, statement.params, replan=statement.replan)
+        except OperationalError as error:
+            if str(error) == "parser stack overflow":
+                raise Invalid("The query is nested deeper than SQLite can read. Flatten its filter.") from None
+            raise
         if self.watching:
             if not result or result[0][0] != self.schema.token or self.version not in (None, result[0][1]):
                 raise _SiteMoved
@@ -225,26 +147,6 @@ class Reader(View):
         if not result:
             raise NotFound(f"There is no site {self.schema.site}.")
         return [values[2:] for values in result]
-
-
-def _columns(alias: str) -> str:
-    return ", ".join(f"{alias}.{column}" for column in _COLUMNS)
-
-
-def _row(values: sql.Row, is_draft: bool = False) -> Row:
-    return Row(values[0], orjson.loads(values[1]), values[2], values[3], values[4], is_draft)
-
-
-def _has_status(scope: Scope, status: str) -> str:
-    if status not in STATUSES:
-        raise Invalid(f"Must be one of {', '.join(STATUSES)}.", "status")
-    is_draft = f"{scope.stage} = {DRAFT}"
-    if status == "published":
-        return f"{scope.alias}.published_at IS NOT NULL"
-    test = "publish_at IS NOT NULL" if status == "scheduled" else f"state = '{status}'"
-    if scope.stage == str(DRAFT):
-        return f"{scope.alias}.{test}"
-    return f"{is_draft} AND EXISTS (SELECT 1 FROM cms_item WHERE id = {scope.alias}.id AND {test})"
 
 
 def read(site: str, rights: Rights | None, work: Callable[[Reader], T], **view: Any) -> T:

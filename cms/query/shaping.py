@@ -7,10 +7,13 @@ from collections import defaultdict
 from collections.abc import Callable
 from typing import Any
 
+import orjson
+
 from caching import tags
 from caching.problems import Invalid
 from cms import assets
-from cms.query.reading import Reader, Row
+from cms.query.reading import Reader
+from cms.query.selecting import Row
 from cms.query.spec import Selection
 from cms.schema import richtext
 from cms.schema.catalog import CollectionSchema
@@ -18,6 +21,7 @@ from cms.schema.fields import MEDIA, NESTED_TYPES, Field
 from cms.schema.walking import HOLDS_REFERENCES, blocks_in
 
 MAX_EMBEDDED = 10_000
+MAX_EMBEDDED_BYTES = 64 << 20
 _TIMES = {"createdAt": 2, "updatedAt": 3, "publishedAt": 4}
 _NOTHING: Selection = {}
 Shaped = dict[str, Any]
@@ -36,6 +40,7 @@ class Shaper:
         self.reader = reader
         self._plans: dict[tuple[str, int], tuple[Selection, Plan]] = {}
         self._embedded = 0
+        self._embedded_bytes = 0
         # What the next level must load, by collection, and the steps that then use it.
         self._wanted: dict[str, set[str]] = defaultdict(set)
         self._steps: list[Callable[[], None]] = []
@@ -148,6 +153,16 @@ class Shaper:
             self._wanted[name].add(target_id)
         self._steps.append(step)
 
+    def _weighed(self, items: list[Shaped]) -> list[Shaped]:
+        """One large item, embedded over and over, would otherwise fill the memory."""
+        for item in items:
+            self._embedded_bytes += len(orjson.dumps(item))
+            if self._embedded_bytes > MAX_EMBEDDED_BYTES:
+                raise Invalid(
+                    f"The response would embed more than the limit of {MAX_EMBEDDED_BYTES >> 20} MiB.", "fields"
+                )
+        return items
+
     def _expand(self, items: list[Shaped], field: Field, selection: Selection) -> None:
         name, target = field.name, field.target
         ids = [each for item in items for each in item[name]] if field.many else [item[name] for item in items]
@@ -155,7 +170,7 @@ class Shaper:
         def fill() -> None:
             found = list(map(self._loaded[target].get, ids))
             if target != MEDIA and (rows := list(filter(None, found))):
-                shaped = iter(self._items(self.reader.schema.collections[target], rows, selection))
+                shaped = iter(self._weighed(self._items(self.reader.schema.collections[target], rows, selection)))
                 found = [row and next(shaped) for row in found]
             embedded = iter(found)
             for item in items:

@@ -8,7 +8,7 @@ from typing import Any
 from caching import shapes
 from caching.problems import Invalid, Problem
 from cms.content.rows import same
-from cms.query.reading import Row
+from cms.query.selecting import Row
 from cms.schema import scalars
 from cms.schema.fields import MEDIA, Field, Fields
 from cms.transfer.faults import Faults, quoted

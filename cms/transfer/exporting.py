@@ -6,7 +6,8 @@ from typing import IO, Any
 from caching import sql
 from cms import assets
 from cms.access.actors import Actor
-from cms.query.reading import Reader, Row
+from cms.query.reading import Reader
+from cms.query.selecting import Row
 from cms.schema import catalog
 from cms.schema.catalog import CollectionSchema
 from cms.schema.fields import MEDIA

@@ -10,7 +10,8 @@ from cms.access.actors import Actor
 from cms.actions.saving import Edit, save
 from cms.content import rows
 from cms.content.index import Duplicate
-from cms.query.reading import Reader, Row
+from cms.query.reading import Reader
+from cms.query.selecting import Row
 from cms.schema import catalog
 from cms.transfer import columns, entries, sources, undoing
 from cms.transfer.entries import Entry

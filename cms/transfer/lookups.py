@@ -8,7 +8,8 @@ from typing import Any
 from caching import shapes
 from cms import assets
 from cms.query.operators import MAX_LISTED_VALUES
-from cms.query.reading import Reader, Row
+from cms.query.reading import Reader
+from cms.query.selecting import Row
 from cms.query.spec import Query
 from cms.schema.catalog import CollectionSchema
 from cms.schema.fields import MEDIA, Field

@@ -9,7 +9,8 @@ from caching import shapes
 from caching.problems import Invalid, NotFound
 from cms.access.actors import Actor
 from cms.actions import releasing, removing, saving
-from cms.query.reading import Reader, Row
+from cms.query.reading import Reader
+from cms.query.selecting import Row
 from cms.query.spec import Query
 from cms.schema.catalog import CollectionSchema, Schema
 from cms.schema.fields import PAGES

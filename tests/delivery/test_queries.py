@@ -193,7 +193,7 @@ def test_a_query_past_the_time_limit_is_stopped_and_says_so(blog, monkeypatch):
         "(WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 2000000000) SELECT max(i) FROM n)"
     )
     monkeypatch.setattr(deadline, "MAX_SECONDS", 0.1)
-    monkeypatch.setattr("cms.query.reading.Reader._count", lambda *_: endless)
+    monkeypatch.setattr("cms.query.selecting._total", lambda *_: endless)
     assert "limit of 0.1 s" in error(blog.visitor.deliver("items", "articles"), 400)["message"]
     monkeypatch.undo()
     assert data(blog.visitor.deliver("items", "articles")) == []

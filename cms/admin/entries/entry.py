@@ -7,7 +7,8 @@ from typing import Any
 
 from cms.admin.navigation import site_url
 from cms.models import Item
-from cms.query.reading import Reader, Row
+from cms.query.reading import Reader
+from cms.query.selecting import Row
 from cms.query.spec import Query
 from cms.schema.catalog import CollectionSchema
 

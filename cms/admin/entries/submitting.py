@@ -21,7 +21,7 @@ from cms.admin.site import time_zones
 from cms.content.merging import Clash
 from cms.content.rows import Stored
 from cms.models import Revision
-from cms.query.reading import Row
+from cms.query.selecting import Row
 from cms.schema import walking
 from cms.schema.values import each
 from cms.validation import Strict, validated

@@ -10,7 +10,7 @@ from cms.admin.entries.bulk import ChosenScreen
 from cms.admin.entries.entry import Entry
 from cms.models import Item
 from cms.query import binned
-from cms.query.reading import Row
+from cms.query.selecting import Row
 
 
 def _entries(screen: CollectionScreen, items: list[Item]) -> list[Entry]:
