@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from enum import Enum
 from typing import Any
@@ -59,6 +59,7 @@ class Edit:
 def save(actor: Actor, collection: str, edits: Sequence[Edit]) -> list[Stored]:
     with changes.transaction():
         batch = GuardedBatch(actor, collection, [edit.id for edit in edits if edit.id is not None])
+        edits = [_without_repeated_schedule(edit, batch.stored.get(edit.id or "")) for edit in edits]
         batch.require("update", [e.id for e in edits if e.id is not None and (e.changes_draft or not e.changes_live)])
         batch.require("publish", [edit.id for edit in edits if edit.id is not None and edit.changes_live])
         done: dict[str, list[Stored]] = defaultdict(list)
@@ -86,6 +87,15 @@ def save(actor: Actor, collection: str, edits: Sequence[Edit]) -> list[Stored]:
         for verb, items in done.items():
             log(batch, verb, items)
         return results
+
+
+def _without_repeated_schedule(edit: Edit, stored: Stored | None) -> Edit:
+    """A draft that is sent back with the schedule that it came with needs no right to publish."""
+    if edit.publish or not (edit.changes_draft and edit.changes_live):
+        return edit
+    publish_at, unpublish_at = (stored.item.publish_at, stored.item.unpublish_at) if stored else (None, None)
+    repeated = edit.publish_at in (KEEP, publish_at) and edit.unpublish_at in (KEEP, unpublish_at)
+    return replace(edit, publish_at=KEEP, unpublish_at=KEEP) if repeated else edit
 
 
 def log(batch: GuardedBatch, verb: str, items: Sequence[Stored]) -> None:
@@ -158,12 +168,9 @@ def _release(batch: GuardedBatch, stored: Stored, edit: Edit, data: dict[str, An
     if not edit.publish and publish_at not in (None, item.publish_at):
         raise Invalid("A draft cannot be scheduled without publishing it.", f"{beside_data}publishAt")
     scheduled = None if publish_at is None else data if edit.publish else item.scheduled_data
-    verbs = (
-        ["schedule"]
-        if batch.set_schedule(stored, publish_at, scheduled, unpublish_at)
-        and (publish_at or unpublish_at or not edit.publish)
-        else []
-    )
+    rescheduled = batch.set_schedule(stored, publish_at, scheduled, unpublish_at)
+    # Publishing now clears a schedule in passing, which is no event of its own.
+    verbs = ["schedule"] if rescheduled and (publish_at or unpublish_at or not edit.publish) else []
     return [*verbs, "publish"] if edit.publish and publish_at is None and batch.set_live(stored, data) else verbs
 
 

@@ -145,3 +145,13 @@ def test_the_statements_of_a_bulk_write_do_not_grow_with_its_items(blog):
             data(blog.post("items/articles/bulk", {"op": "create", "items": entries}))
         counts.append(len([each for each in queries if "cms_" in each["sql"]]))
     assert counts[0] == counts[1]
+
+
+def test_an_author_can_send_back_a_draft_with_its_schedule_unchanged(blog):
+    author = blog.as_role("author")
+    entry = data(author.post("items/articles", {"data": {"title": "A"}, "status": "draft", "publishAt": None}))
+    path = f"items/articles/{entry['id']}"
+    entry["data"]["title"] = "B"
+    assert data(author.patch(path, entry))["data"]["title"] == "B"
+    data(blog.post(f"{path}/publish", {"publishAt": "2999-01-01T00:00:00Z"}))
+    assert author.patch(path, entry).status_code == 403
