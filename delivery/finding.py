@@ -2,7 +2,7 @@
 
 from urllib.parse import quote, urlencode
 
-from caching import shapes, sql
+from caching import shapes
 from caching.origin import Absent, Rendered
 from cms.query.reading import Reader
 from cms.query.selecting import Row
@@ -21,13 +21,7 @@ def find(reader: Reader, call: Call, collection: CollectionSchema, selection: Se
 
 
 def _redirect(reader: Reader, call: Call, collection: CollectionSchema) -> Rendered | None:
-    if (field := collection.slug_field) is None:
-        return None
-    former = sql.run(
-        "SELECT item_id FROM cms_formerslug WHERE collection_id = $1 AND slug = $2 AND locale = $3",
-        [collection.id, call.slug, reader.locale if field.localized else ""],
-    )
-    if not former or (row := reader.by_id(collection, former[0][0])) is None:
+    if (row := reader.by_former_slug(collection, call.slug)) is None:
         return None
     slug = reader.schema.slug(collection, reader.readable_data(collection, row.data), reader.locale)
     if not slug or slug == call.slug:

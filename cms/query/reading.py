@@ -80,6 +80,16 @@ class Reader(View):
         self.tags.add(tags.value(site, collection.name, slug))
         return next(iter(found.rows), None)
 
+    def by_former_slug(self, collection: CollectionSchema, slug: str) -> Row | None:
+        if (field := collection.slug_field) is None:
+            return None
+        self.tags.add(tags.value(self.schema.site, collection.name, slug))
+        statement = Statement()
+        named = f"slug = {statement.param(slug)} AND locale = {statement.param(self.locale if field.localized else '')}"
+        former = f"(SELECT item_id FROM cms_formerslug WHERE collection_id = {collection.id} AND {named})"
+        [(item_id,)] = self._run(statement, [former])
+        return self.by_id(collection, item_id) if item_id else None
+
     def related(self, collection: CollectionSchema, ids: Iterable[str]) -> dict[str, Row | None]:
         """Items by id, `None` where unpublished or hidden. The response depends on each, either way."""
         name, wanted = collection.name, set(ids)

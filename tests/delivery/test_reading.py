@@ -4,6 +4,7 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from cms.query.reading import Reader
 from tests.support.api import data, error, layer
 
 
@@ -186,3 +187,17 @@ def test_a_string_named_slug_may_hold_what_no_url_can_name(api):
     api.publish("notes", item, slug="No slug at all")
     moved = api.visitor.deliver("items", "notes/first")
     assert data(api.visitor.get(moved.headers["Location"]))["id"] == item
+
+
+def test_a_former_slug_taken_in_the_middle_of_a_read_is_never_absent(blog, monkeypatch):
+    blog.publish("articles", blog.publish("articles", title="A", slug="old"), slug="new")
+    by_slug = Reader.by_slug
+
+    def then_taken(*args):
+        monkeypatch.undo()
+        found = by_slug(*args)
+        blog.publish("articles", title="B", slug="old")
+        return found
+
+    monkeypatch.setattr(Reader, "by_slug", then_taken)
+    assert data(blog.visitor.deliver("items", "articles/old"))["title"] == "B"
