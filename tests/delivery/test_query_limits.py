@@ -34,10 +34,14 @@ def test_the_deepest_filter_is_answered_or_refused_by_name(nodes, hops):
         assert response.status_code == 200 or "nested" in error(response, 400)["message"]
 
 
-def test_a_filter_may_follow_four_relations(nodes):
-    item = nodes.publish("nodes", name="a")
-    nodes.publish("nodes", item, links=[item])
-    assert len(data(nodes.visitor.deliver("items", "nodes?filter[links.links.links.links.name]=a"))) == 1
+@pytest.mark.parametrize("localized", [False, True])
+def test_a_filter_may_follow_four_relations(api, localized):
+    links = {"type": "relation", "collection": "nodes", "many": True, "localized": localized}
+    api.collection("nodes", name="string", links=links)
+    item = api.publish("nodes", name="a")
+    api.publish("nodes", item, links=[item])
+    query = "nodes?filter[links.links.links.links.name]=a"
+    assert len(data(api.visitor.deliver("items", query))) == len(data(api.get(f"items/{query}"))) == 1
 
 
 def test_expansion_is_limited_by_bytes_too(api):
