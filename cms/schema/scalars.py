@@ -94,6 +94,11 @@ def moment(value: Any) -> str:
         raise Invalid("Must be a date and time, such as 2027-01-31T09:30:00Z.") from None
 
 
+def _as_postgres_keeps(number: float) -> float | int:
+    """It writes exponents out and has no negative zero. Sent again, the number must not count as a change."""
+    return int(Decimal(repr(number))) if abs(number) >= 1e16 and -(2**63) < number < 2**64 else number + 0.0
+
+
 def json_value(value: Any, depth: int = 0) -> Any:
     if depth > MAX_JSON_DEPTH:
         raise Invalid(f"Is nested deeper than the limit of {MAX_JSON_DEPTH} levels.")
@@ -105,7 +110,9 @@ def json_value(value: Any, depth: int = 0) -> Any:
         return text(value)
     if type(value) is int:
         return value if -(2**63) <= value < 2**64 else integer(value)
-    if value is None or type(value) in (bool, float):
+    if type(value) is float:
+        return _as_postgres_keeps(value)
+    if value is None or type(value) is bool:
         return value
     raise Invalid("Must be a JSON value.")
 

@@ -155,3 +155,12 @@ def test_an_author_can_send_back_a_draft_with_its_schedule_unchanged(blog):
     assert data(author.patch(path, entry))["data"]["title"] == "B"
     data(blog.post(f"{path}/publish", {"publishAt": "2999-01-01T00:00:00Z"}))
     assert author.patch(path, entry).status_code == 403
+
+
+def test_sending_the_same_json_numbers_again_changes_nothing(api):
+    api.collection("notes", numbers="json")
+    numbers = [1.0, 1e15, 1e16, -1.5e18, 1e19, 1e20, 1e308, 5e-324, -0.0]
+    item = api.publish("notes", numbers=numbers)
+    api.publish("notes", item, numbers=numbers)
+    entry = data(api.get(f"items/notes/{item}"))
+    assert (entry["revision"], entry["data"]["numbers"]) == (1, numbers)
