@@ -49,7 +49,7 @@ class Subject:
         self.name, self.calls = name, calls
         self.session = requests.Session()
         self.session.trust_env = False
-        self.session.headers |= {"Content-Type": "application/json", **(extra_headers or {})}
+        self.session.headers.update({"Content-Type": "application/json", **(extra_headers or {})})
 
     @classmethod
     def rival(cls, written):
