@@ -1,11 +1,12 @@
 """Round trips to Redis. A failure is never raised: the reply to each command is then `FAILED`."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from django.conf import settings
 from django_redis import get_redis_connection
+from hiredis import pack_command
 from redis import RedisError, ResponseError
 from redis.asyncio import ConnectionPool
 
@@ -23,12 +24,6 @@ def _failure(commands: Sequence[Command], error: BaseException) -> list[Any]:
     return [FAILED] * len(commands)
 
 
-def _success(replies: list[Any]) -> list[Any]:
-    breaker.succeeded()
-    metrics.operation("roundTrip", "redis", "ok").inc()
-    return [FAILED if isinstance(reply, ResponseError) else reply for reply in replies]
-
-
 def send(commands: Sequence[Command], *, insist: bool = False) -> list[Any]:
     """One blocking round trip. `insist` tries even while the breaker is open."""
     if not settings.REDIS_URL or not (insist or breaker.allows()):
@@ -37,16 +32,21 @@ def send(commands: Sequence[Command], *, insist: bool = False) -> list[Any]:
     for command in commands:
         pipeline.execute_command(*command)
     try:
-        return _success(pipeline.execute(raise_on_error=False))
+        replies = pipeline.execute(raise_on_error=False)
     except (RedisError, OSError) as error:
         return _failure(commands, error)
+    metrics.operation("roundTrip", "redis", "ok").inc()
+    breaker.succeeded()
+    return [FAILED if isinstance(reply, ResponseError) else reply for reply in replies]
 
 
 class AsyncLink:
     """The same for an event loop. It uses bare connections, as the client's cost per command would halve our speed."""
 
-    def __init__(self) -> None:
+    def __init__(self, count: Callable[[Any], None]) -> None:
+        self._count = count
         self._pool = settings.REDIS_URL and ConnectionPool.from_url(settings.REDIS_URL, socket_timeout=None)
+        self._timeout = settings.REDIS_TIMEOUT
         self._idle: list[Any] = []
 
     async def send(self, commands: Sequence[Command]) -> list[Any]:
@@ -55,17 +55,19 @@ class AsyncLink:
         connection = self._idle.pop() if self._idle else self._pool.make_connection()
         replies: list[Any] = []
         try:
-            async with asyncio.timeout(settings.REDIS_TIMEOUT):
-                await connection.send_packed_command(connection.pack_commands(commands), check_health=False)
+            async with asyncio.timeout(self._timeout):
+                await connection.send_packed_command(b"".join(map(pack_command, commands)), check_health=False)
                 for _ in commands:
                     try:
                         replies.append(await connection.read_response())
-                    except ResponseError as refusal:
-                        replies.append(refusal)
+                    except ResponseError:
+                        replies.append(FAILED)
         except (RedisError, OSError) as error:
             broken, self._idle = [connection, *self._idle], []
             for each in broken:
                 await each.disconnect(nowait=True)
             return _failure(commands, error)
         self._idle.append(connection)
-        return _success(replies)
+        self._count(metrics.operation("roundTrip", "redis", "ok"))
+        breaker.succeeded()
+        return replies

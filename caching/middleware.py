@@ -34,8 +34,10 @@ class DeliveryCacheASGI:
         if b"x-forwarded-for" in headers and len(headers) < len(scope["headers"]):
             # Some proxies add a line of their own and leave the earlier one.
             headers[b"x-forwarded-for"] = b",".join(v for name, v in scope["headers"] if name == b"x-forwarded-for")
+        # There is no client on a Unix socket, which only a proxy on this machine can reach.
+        peer = client[0] if (client := scope.get("client")) else "127.0.0.1"
         status, reply_headers, body = await door.answer(
-            self.runtime, scope["method"], path, scope["raw_path"], scope["query_string"], headers, scope["client"][0]
+            self.runtime, scope["method"], path, scope["raw_path"], scope["query_string"], headers, peer
         )
         await send({"type": "http.response.start", "status": status, "headers": reply_headers})
         await send({"type": "http.response.body", "body": body})

@@ -47,6 +47,7 @@ class Route:
     site: str
     key: str
     render: Callable[[Bundle | None], Rendered]
+    # Those that could answer it, the narrowest last.
     tombstones: tuple[str, ...] = ()
     # Never read from or written to any cache, and marked private.
     uncached: bool = False

@@ -6,8 +6,10 @@ from functools import lru_cache
 from hashlib import sha256
 
 from django.conf import settings
+from django.core.signals import setting_changed
+from django.dispatch import receiver
 
-from caching import shapes
+from caching import metrics, shapes
 from caching.front import bundles, gate
 from caching.front.runtime import BLOCKING, Runtime, finish
 from caching.origin import Bundle, origin
@@ -15,6 +17,7 @@ from caching.pointer import Pointer
 from caching.problems import Forbidden, RateLimited, Unauthenticated
 
 _MAX_REMEMBERED = 10_000
+_BUNDLE_HITS = metrics.operation("bundle", "process", "hit")
 # Neither of these grants anything. The first picks the budget before the bundle is known, and so saves a round trip.
 _recently_valid: set[tuple[str, str]] = set()
 # Until when an address that ran through its budget with bad keys gets no more look-ups.
@@ -35,14 +38,22 @@ def _principal_of(authorization: str) -> str:
     return key_principal(token) if scheme.lower() == "bearer" and shapes.API_KEY.fullmatch(token) else ""
 
 
+@lru_cache(4096)
 def _address_budget(address: str) -> tuple[str, int]:
     limit = settings.DELIVER_RATE_LIMIT
     return (f"deliver:{address}", limit) if address and limit else ("", 0)
 
 
+@lru_cache(1024)
 def _key_budget(principal: str) -> tuple[str, int]:
     limit = settings.API_RATE_LIMIT
     return (principal, limit) if limit else ("", 0)
+
+
+@receiver(setting_changed)
+def _forget_budgets(**_: object) -> None:
+    _address_budget.cache_clear()
+    _key_budget.cache_clear()
 
 
 async def current_pointer(runtime: Runtime, site: str, budget: str = "", limit: int = 0) -> Pointer:
@@ -81,8 +92,10 @@ async def count_visitor(runtime: Runtime, address: str) -> None:
 
 
 async def _bundle(runtime: Runtime, site: str, pointer: Pointer, principal: str) -> Bundle:
-    bundle = bundles.held(bundles.key(site, pointer.access, principal), pointer.access[1])
-    bundle = bundle or await bundles.load(runtime, site, pointer.access, principal)
+    if bundle := bundles.held(bundles.key(site, pointer.access, principal), pointer.access[1]):
+        runtime.count(_BUNDLE_HITS)
+    else:
+        bundle = await bundles.load(runtime, site, pointer.access, principal)
     if bundle.expires and bundle.expires <= time.time():
         raise invalid_key()
     return bundle

@@ -29,11 +29,7 @@ def key(site: str, access: Position, principal: str) -> str:
 
 def held(name: str, token: str) -> Bundle | None:
     found = _held.get(name)
-    if found is None or found[1] != token or found[2] < monotonic():
-        metrics.operation("bundle", "process", "miss").inc()
-        return None
-    metrics.operation("bundle", "process", "hit").inc()
-    return found[0]
+    return found[0] if found and found[1] == token and found[2] >= monotonic() else None
 
 
 def hold(name: str, token: str, bundle: Bundle) -> None:
@@ -49,6 +45,7 @@ def hold(name: str, token: str, bundle: Bundle) -> None:
 async def load(runtime: Runtime, site: str, access: Position, principal: str) -> Bundle:
     """From the shared cache, or else compiled now: after `access` was read, so never older than it."""
     name, token = key(site, access, principal), access[1]
+    runtime.count(metrics.operation("bundle", "process", "miss"))
     shared_key = installation.namespace() + name
     stamp = f"{token} {origin().fingerprint()}\n".encode()
     raw = await runtime.batched(pipeline, [("GET", shared_key)])

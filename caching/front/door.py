@@ -57,7 +57,7 @@ async def answer(
         logger.exception("Delivering %r failed.", path)
         reply = replies.for_problem(ServerError(request_id))
     if reply[0] >= 400:
-        metrics.error(reply[0]).inc()
+        runtime.count(metrics.error(reply[0]))
     return (reply[0], reply[1], b"") if method == "HEAD" else reply
 
 
@@ -86,8 +86,11 @@ async def _read(
         position, due = pointer.position, pointer.due
         entry = process.responses.get(key)
         if entry and entry.position == position and entry.aged_at > time.time():
-            _PROCESS_HITS.inc()
+            runtime.count(_PROCESS_HITS)
             layer = "process"
+        elif not (entry or bundle or route.uncached) and lookup.held_tombstone(route, position):
+            runtime.count(metrics.NEGATIVE_HITS)
+            return replies.NOT_FOUND
         elif route.uncached:
             rendered = await runtime.render(route.render, bundle)
             entry, layer = Entry.of(route, rendered, position, public=False), "miss"

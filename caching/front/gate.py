@@ -1,7 +1,8 @@
 """The one round trip that every request makes: read the site's pointer, and count against a budget."""
 
+import itertools
+import os
 import secrets
-from collections import Counter
 from typing import Any
 
 from caching import limits, link, pointer
@@ -13,6 +14,8 @@ Ask = tuple[str, str, int]
 # The pointer, or else our confirmed claim on it, or else nothing; and the seconds to wait if over budget.
 Pass = tuple[Pointer | bytes | None, int]
 
+# With the process id, as a WSGI host may fork after this is imported.
+_CLAIMANT, _claims = pointer.CLAIM_PREFIX + secrets.token_hex(8).encode(), itertools.count()
 _SCRIPT = (
     limits.SPEND_FUNCTION
     + f"""
@@ -33,32 +36,30 @@ return reply
 
 async def pass_through(runtime: Runtime, asks: list[Ask]) -> list[Pass]:
     """A batch job. Requests that share the trip are counted one by one, in order of arrival."""
-    distinct = Counter(asks)
-    sites = list({site for site, _, _ in distinct if site})
+    sites: dict[str, Pointer | bytes | None] = {site: None for site, _, _ in asks if site}
     amounts: dict[str, int] = {}
-    for (_, budget, _), amount in distinct.items():
+    for _, budget, _ in asks:
         if budget:
-            amounts[budget] = amounts.get(budget, 0) + amount
-    claim = pointer.CLAIM_PREFIX + secrets.token_bytes(8)
+            amounts[budget] = amounts.get(budget, 0) + 1
+    claim = b"%s.%d.%d" % (_CLAIMANT, os.getpid(), next(_claims))
     keys = [*map(pointer.key, sites), *map(limits.key, amounts)]
     [reply] = await runtime.redis([("EVAL", _SCRIPT, len(keys), *keys, claim, len(sites), *amounts.values())])
     if reply is link.FAILED:
         reply = [None] * len(sites) + [limits.spend_locally(*spent) for spent in amounts.items()]
+    replies = iter(reply)
+    for site in sites:
+        sites[site] = _understand(next(replies), claim)
+    windows = dict(zip(amounts, replies, strict=True))
 
-    found = {site: _understand(raw, claim) for site, raw in zip(sites, reply, strict=False)}
-    windows = {
-        budget: [total - amount, left]
-        for (budget, amount), (total, left) in zip(amounts.items(), reply[len(sites) :], strict=True)
-    }
     passes: list[Pass] = []
     for site, budget, limit in asks:
         wait = 0
         if budget:
-            window = windows[budget]
-            window[0] += 1
-            if window[0] > limit:
-                wait = limits.retry_after(window[1])
-        passes.append((found.get(site), wait))
+            total, left = windows[budget]
+            amounts[budget] -= 1
+            if total - amounts[budget] > limit:
+                wait = limits.retry_after(left)
+        passes.append((sites.get(site), wait))
     return passes
 
 

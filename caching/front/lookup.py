@@ -36,7 +36,7 @@ def is_valid(entry: Entry, site: str, position: Position) -> bool:
 
 
 def held_tombstone(route: Route, position: Position) -> Entry | None:
-    for name in route.tombstones:
+    for name in reversed(route.tombstones):
         entry = process.tombstones.get(name)
         if entry and entry.aged_at > time.time() and is_valid(entry, route.site, position):
             return entry
@@ -103,9 +103,9 @@ class Lookup:
 
     def _hit(self, entry: Entry, layer: str) -> Found:
         if entry.status == NotFound.status:
-            metrics.NEGATIVE_HITS.inc()
+            self.runtime.count(metrics.NEGATIVE_HITS)
             return entry, layer
-        metrics.operation("get", "process", "hit" if layer == "process" else "miss").inc()
+        self.runtime.count(metrics.operation("get", "process", "hit" if layer == "process" else "miss"))
         if layer == "shared":
             metrics.operation("get", "redis", "hit").inc()
         if entry.aged_at < time.time():

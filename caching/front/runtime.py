@@ -12,6 +12,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, Protocol, TypeVar
 
 from django.db import OperationalError, connections
+from prometheus_client import Counter as Metric
 
 from caching import link, sql
 from caching.breaker import Breaker
@@ -42,6 +43,8 @@ class Runtime(Protocol):
     async def sleep(self, seconds: float) -> None: ...
 
     async def wait(self, future: Future[T]) -> T: ...
+
+    def count(self, counter: Metric) -> None: ...
 
     def in_background(self, work: Callable[["Runtime"], Coroutine[Any, Any, Any]]) -> None: ...
 
@@ -82,6 +85,9 @@ class Blocking:
     async def wait(self, future: Future[T]) -> T:
         return future.result()
 
+    def count(self, counter: Metric) -> None:
+        counter.inc()
+
     def in_background(self, work: Callable[[Runtime], Coroutine[Any, Any, Any]]) -> None:
         def run() -> None:
             try:
@@ -108,7 +114,7 @@ def _resolve(future: asyncio.Future[Any], result: Any, error: Exception | None) 
 class EventLoop:
     def __init__(self) -> None:
         self._loop = asyncio.get_running_loop()
-        self.redis = link.AsyncLink().send
+        self.redis = link.AsyncLink(self.count).send
         self._look_ups = ThreadPoolExecutor(_LOOK_UP_THREADS, "look-up")
         self._renders = ThreadPoolExecutor(RENDER_THREADS, "render")
         self._waiting_renders = 0
@@ -116,6 +122,7 @@ class EventLoop:
         self._handing_back = False
         self._database = Breaker("The database", pause=0.5)
         self._queues: dict[BatchJob, list[tuple[Any, asyncio.Future[Any]]]] = {}
+        self._counted: list[Metric] = []
         self._tasks: set[asyncio.Task[Any]] = set()
 
     def batched(self, job: BatchJob, item: Any) -> Awaitable[Any]:
@@ -136,7 +143,8 @@ class EventLoop:
                     _resolve(future, None, error)
             else:
                 for (_, future), result in zip(batch, results, strict=True):
-                    _resolve(future, result, None)
+                    if not future.done():
+                        future.set_result(result)
         del self._queues[job]
 
     async def look_up(self, read: Callable[..., T], *args: Any) -> T:
@@ -189,6 +197,17 @@ class EventLoop:
 
     def in_background(self, work: Callable[[Runtime], Coroutine[Any, Any, Any]]) -> None:
         self._start(work(self))
+
+    def count(self, counter: Metric) -> None:
+        """Adds up what one turn of the loop counts, since each write to the shared metrics costs as much as a hit."""
+        if not self._counted:
+            self._loop.call_soon(self._write_counts)
+        self._counted.append(counter)
+
+    def _write_counts(self) -> None:
+        counted, self._counted = self._counted, []
+        for counter in set(counted):
+            counter.inc(counted.count(counter))
 
     def _start(self, coroutine: Coroutine[Any, Any, Any]) -> None:
         task = self._loop.create_task(coroutine)
