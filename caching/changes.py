@@ -142,18 +142,7 @@ def _write(site: str, pending: _Pending) -> None:
     queued = (callback for _, callback, _ in connection.run_on_commit)
     announcement = next((each for each in queued if isinstance(each, _Announcement) and each.site == site), None)
     if announcement is None:
-        token = new_token()
-        [(version,)] = sql.run(
-            "INSERT INTO caching_siteversion (site, version, token, access_version, access_token, due)"
-            " VALUES ($1, 1, $2, 1, $2, 0) ON CONFLICT (site)"
-            " DO UPDATE SET version = caching_siteversion.version + 1, token = excluded.token RETURNING version",
-            [site, token],
-        )
-        sql.run(
-            "INSERT INTO caching_change (tags, edge_tags, urls, events, site, version, token, created_at)"
-            " VALUES ($1, $2, $3, $4, $5, $6, $7, $8)",
-            [*_columns(site, pending, _Pending()), site, version, token, timezone.now()],
-        )
+        version = _append(site, pending)
         announcement = _Announcement(site, version)
         # First in line, so that no other callback can fail before it or tell anyone too early.
         connection.run_on_commit.insert(0, (set(connection.savepoint_ids), announcement, False))
@@ -167,6 +156,24 @@ def _write(site: str, pending: _Pending) -> None:
         )
     if pending.next_due:
         sql.run("UPDATE caching_siteversion SET due = $2 WHERE site = $1", [site, pending.next_due()])
+
+
+def _append(site: str, pending: _Pending) -> int:
+    """Raises the site's version, whose row stays locked until the commit, and logs the change under it."""
+    raising = (
+        "INSERT INTO caching_siteversion (site, version, token, access_version, access_token, due)"
+        " VALUES ($1, 1, $2, 1, $2, 0) ON CONFLICT (site)"
+        " DO UPDATE SET version = caching_siteversion.version + 1, token = excluded.token RETURNING version"
+    )
+    logging = (
+        "INSERT INTO caching_change (site, token, tags, edge_tags, urls, events, created_at, version)"
+        " VALUES ($1, $2, $3, $4, $5, $6, $7, (SELECT version FROM {})) RETURNING version"
+    )
+    values = [site, new_token(), *_columns(site, pending, _Pending()), timezone.now()]
+    if sql.POSTGRES:
+        return sql.run(f"WITH raised AS ({raising}) {logging.format('raised')}", values)[0][0]
+    sql.run(raising, values[:2])
+    return sql.run(logging.format("caching_siteversion WHERE site = $1"), values)[0][0]
 
 
 def _extend(site: str, version: int, pending: _Pending) -> None:

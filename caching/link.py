@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Sequence
+from functools import cache
 from typing import Any
 
 from django.conf import settings
@@ -24,11 +25,16 @@ def _failure(commands: Sequence[Command], error: BaseException) -> list[Any]:
     return [FAILED] * len(commands)
 
 
+@cache
+def _client() -> Any:
+    return get_redis_connection()
+
+
 def send(commands: Sequence[Command], *, insist: bool = False) -> list[Any]:
     """One blocking round trip. `insist` tries even while the breaker is open."""
     if not settings.REDIS_URL or not (insist or breaker.allows()):
         return [FAILED] * len(commands)
-    pipeline = get_redis_connection().pipeline(transaction=False)
+    pipeline = _client().pipeline(transaction=False)
     for command in commands:
         pipeline.execute_command(*command)
     try:

@@ -28,11 +28,15 @@ class Problem(Exception):
         return {"errors": self.errors}
 
 
+def merged(problems: list[Problem]) -> Problem:
+    """The first problem, carrying the errors of all."""
+    problems[0].errors = [error for problem in problems for error in problem.errors]
+    return problems[0]
+
+
 def raise_together(problems: list[Problem]) -> None:
-    """Raises the first problem, if there is one, carrying the errors of all."""
     if problems:
-        problems[0].errors = [error for problem in problems for error in problem.errors]
-        raise problems[0]
+        raise merged(problems)
 
 
 class Invalid(Problem):

@@ -5,6 +5,7 @@ import re
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from contextvars import ContextVar
 from datetime import UTC, datetime
 from decimal import Decimal
 from functools import lru_cache
@@ -20,6 +21,8 @@ POSTGRES = "postgresql" in str(settings.DATABASES["default"]["ENGINE"])
 UNREACHABLE = (OperationalError, InterfaceError)
 Row = tuple[Any, ...]
 _COPY_FROM_ROWS = 50
+_PLACEHOLDER = re.compile(r"\$(\d+)")
+_queued: ContextVar[list[tuple[str, Sequence[Any]]] | None] = ContextVar("queued", default=None)
 # Compiling a query, or starting workers for it, takes longer than running ours. Indexes are in memory or on SSD.
 # A set of ids that does not fit in work_mem would be searched from its start for every row.
 _PLANNER_SETTINGS = (
@@ -45,7 +48,7 @@ def prepare_connection(connection: Any, **_: Any) -> None:
 
 @lru_cache(512)
 def _for_sqlite(statement: str) -> str:
-    return re.sub(r"\$(\d+)", r"?\1", statement)
+    return _PLACEHOLDER.sub(r"?\1", statement)
 
 
 def _sqlite_value(value: Any) -> Any:
@@ -75,14 +78,41 @@ def run(statement: str, params: Sequence[Any] = (), *, replan: bool = False) -> 
             cursor = RawCursor(database.connection).execute(
                 statement, params, binary=True, prepare=False if replan else None
             )
+            # An answer shows what Django's own check of the connection would.
+            database.health_check_done = True
             return [] if cursor.rownumber is None else cursor.fetchall()
         return database.connection.execute(_for_sqlite(statement), [_sqlite_value(p) for p in params]).fetchall()
 
 
+@lru_cache(256)
+def _as_one(statements: tuple[str, ...], sizes: tuple[int, ...]) -> str:
+    def renumbered(statement: str, by: int) -> str:
+        return _PLACEHOLDER.sub(lambda found: f"${int(found[1]) + by}", statement)
+
+    parts = [f"w{n} AS ({renumbered(statement, sum(sizes[:n]))})" for n, statement in enumerate(statements)]
+    return f"WITH {', '.join(parts)} SELECT"
+
+
+@contextmanager
+def in_one_trip() -> Iterator[None]:
+    """Sends the single-row writes of `run_many` and `insert` together, at the end. None may depend on another."""
+    queued: list[tuple[str, Sequence[Any]]] = []
+    token = _queued.set(queued if POSTGRES else None)
+    try:
+        yield
+    finally:
+        _queued.reset(token)
+    if queued:
+        statements, rows = zip(*queued, strict=True)
+        run(_as_one(statements, tuple(map(len, rows))), [value for row in rows for value in row])
+
+
 def run_many(statement: str, rows: Sequence[Sequence[Any]]) -> None:
     if len(rows) < 2:
-        for row in rows:
-            run(statement, row)
+        if rows and (queued := _queued.get()) is not None:
+            queued.append((statement, rows[0]))
+        elif rows:
+            run(statement, rows[0])
         return
     database = _open(statement)
     with database.wrap_database_errors:

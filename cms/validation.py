@@ -1,11 +1,12 @@
 """Checks the shape of an action's input with a DRF serializer, whichever entry point it came through."""
 
 from collections.abc import Iterator, Mapping
+from functools import cache
 from typing import Any
 
 from rest_framework import serializers
 
-from caching.problems import MAX_ERRORS, Invalid, Problem, raise_together
+from caching.problems import MAX_ERRORS, Invalid, Problem, merged
 
 
 class Strict(serializers.Serializer):
@@ -40,8 +41,15 @@ def problems_in(detail: Any, path: str = "") -> Iterator[Problem]:
         yield from problems_in(inner, path if own else f"{path}.{key}".lstrip("."))
 
 
+@cache
+def _instance(serializer: type[serializers.Serializer]) -> serializers.Serializer:
+    """Building the fields costs more than using them, and `run_validation` keeps no state."""
+    return serializer()
+
+
 def validated(serializer: type[serializers.Serializer], data: Any) -> dict[str, Any]:
-    checked = serializer(data=data)
-    if not checked.is_valid():
-        raise_together(list(problems_in(checked.errors)))
-    return checked.validated_data
+    try:
+        return _instance(serializer).run_validation(data)
+    except serializers.ValidationError as error:
+        problems = list(problems_in(error.detail)) if data is not None else [Invalid("No data provided.")]
+    raise merged(problems)

@@ -7,18 +7,18 @@ import gc
 import re
 from typing import Any
 
-from a2wsgi import WSGIMiddleware
 from django.core.wsgi import get_wsgi_application
 from django.db import connections
 
 _django: Any = get_wsgi_application()
 
 from caching.middleware import DeliveryCacheASGI  # noqa: E402
+from lumibase.bridge import Bridge  # noqa: E402
 from lumibase.shedding import Shedding  # noqa: E402
 from media.serving.lanes import Lanes  # noqa: E402
 
 _MEDIA_PATHS = re.compile(r"/api/v1/(media|files)/|/admin/sites/[^/]+/(media/upload$|import/|content/[^/]+/file/)")
-_general = WSGIMiddleware(_django, workers=6)
+_general = Bridge(_django, workers=6)
 # Threads of their own, so that slow transfers cannot lock editors out.
 _media = Lanes(_django)
 

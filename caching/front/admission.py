@@ -11,7 +11,7 @@ from django.dispatch import receiver
 
 from caching import metrics, shapes
 from caching.front import bundles, gate
-from caching.front.runtime import BLOCKING, Runtime, finish
+from caching.front.runtime import FOR_VIEWS, Runtime, finish
 from caching.origin import Bundle, origin
 from caching.pointer import Pointer
 from caching.problems import Forbidden, RateLimited, Unauthenticated
@@ -58,7 +58,7 @@ def _forget_budgets(**_: object) -> None:
 
 async def current_pointer(runtime: Runtime, site: str, budget: str = "", limit: int = 0) -> Pointer:
     """Read anew for every request. Whatever is scheduled for now is carried out first."""
-    found, wait = await runtime.batched(gate.pass_through, (site, budget, limit))
+    found, wait = await runtime.batched(gate.pass_through, (site if runtime.keeps_pointers else "", budget, limit))
     if wait and not isinstance(found, bytes):
         raise RateLimited(wait)
     if type(found) is not Pointer:
@@ -133,13 +133,13 @@ async def admit_key(runtime: Runtime, site: str, address: str, authorization: st
 
 def key_bundle(site: str, address: str, authorization: str) -> Bundle:
     """For Django views: admits a request that carries `Authorization`."""
-    return finish(admit_key(BLOCKING, site, address, authorization))[1]
+    return finish(admit_key(FOR_VIEWS, site, address, authorization))[1]
 
 
 def principal_bundle(site: str, principal: str) -> Bundle:
     """For callers known by other means, such as a session. No budget is spent."""
 
     async def admit() -> Bundle:
-        return await _bundle(BLOCKING, site, await current_pointer(BLOCKING, site), principal)
+        return await _bundle(FOR_VIEWS, site, await current_pointer(FOR_VIEWS, site), principal)
 
     return finish(admit())

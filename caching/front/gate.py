@@ -41,6 +41,8 @@ async def pass_through(runtime: Runtime, asks: list[Ask]) -> list[Pass]:
     for _, budget, _ in asks:
         if budget:
             amounts[budget] = amounts.get(budget, 0) + 1
+    if not sites and not amounts:
+        return [(None, 0)] * len(asks)
     claim = b"%s.%d.%d" % (_CLAIMANT, os.getpid(), next(_claims))
     keys = [*map(pointer.key, sites), *map(limits.key, amounts)]
     [reply] = await runtime.redis([("EVAL", _SCRIPT, len(keys), *keys, claim, len(sites), *amounts.values())])

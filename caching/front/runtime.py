@@ -30,6 +30,9 @@ _LOOK_UP_TIMEOUT = 3.0
 
 
 class Runtime(Protocol):
+    # Whether pointers are read through Redis, and not straight from the database.
+    keeps_pointers: bool
+
     async def redis(self, commands: Sequence[link.Command]) -> list[Any]: ...
 
     def batched(self, job: BatchJob, item: Any) -> Awaitable[Any]:
@@ -65,7 +68,8 @@ def finish(coroutine: Coroutine[Any, Any, T]) -> T:
 
 
 class Blocking:
-    def __init__(self) -> None:
+    def __init__(self, *, keeps_pointers: bool) -> None:
+        self.keeps_pointers = keeps_pointers
         self._background = ThreadPoolExecutor(1, "refresh")
 
     async def redis(self, commands: Sequence[link.Command]) -> list[Any]:
@@ -98,7 +102,9 @@ class Blocking:
         self._background.submit(run)
 
 
-BLOCKING = Blocking()
+BLOCKING = Blocking(keeps_pointers=True)
+# A view goes to the database anyway, and after a write it would only fill in the pointer to drop it again.
+FOR_VIEWS = Blocking(keeps_pointers=False)
 
 
 def _resolve(future: asyncio.Future[Any], result: Any, error: Exception | None) -> None:
@@ -112,6 +118,8 @@ def _resolve(future: asyncio.Future[Any], result: Any, error: Exception | None) 
 
 
 class EventLoop:
+    keeps_pointers = True
+
     def __init__(self) -> None:
         self._loop = asyncio.get_running_loop()
         self.redis = link.AsyncLink(self.count).send

@@ -7,7 +7,7 @@ from datetime import datetime
 from enum import Enum
 from typing import Any
 
-from caching import changes
+from caching import changes, sql
 from caching.problems import Invalid, NotFound, Problem, raise_together
 from cms.access.actors import Actor
 from cms.actions import audit
@@ -84,8 +84,9 @@ def save(actor: Actor, collection: str, edits: Sequence[Edit]) -> list[Stored]:
         batch.require_still("publish", [key for edit, key in pairs if edit.changes_live])
         if scheduled := done.get("schedule"):
             history.keep_current([stored.item.id for stored in scheduled])
-        for verb, items in done.items():
-            log(batch, verb, items)
+        with sql.in_one_trip():
+            for verb, items in done.items():
+                log(batch, verb, items)
         return results
 
 

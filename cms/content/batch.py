@@ -17,6 +17,7 @@ from cms.models import Item, LiveItem, Revision
 from cms.schema.catalog import CollectionSchema, Schema
 
 MAX_ITEM_BYTES = 4 << 20
+_MARK_PUBLISHED = "UPDATE cms_revision SET published_at = $3 WHERE item_id = $1 AND number = $2"
 _TYPING_PAUSE = timedelta(minutes=10)
 
 
@@ -136,14 +137,15 @@ class Batch:
         touched = list(self.touched.values())
         for stored in touched:
             stored.settle_state()
-        rows.insert([each.item for each in touched if each.item.id in self.created])
-        rows.update([each.item for each in touched if each.item.id not in self.created])
-        rows.insert(list(self._revisions.values()))
-        sql.run_many("UPDATE cms_revision SET published_at = $3 WHERE item_id = $1 AND number = $2", self._published)
-        self._published = []
         pairs = [(before, self.stored[key].live) for key, before in self._live_before.items()]
-        rows.insert([after for before, after in pairs if after and not before])
-        rows.update([after for before, after in pairs if after and before])
+        with sql.in_one_trip():
+            rows.insert([each.item for each in touched if each.item.id in self.created])
+            rows.update([each.item for each in touched if each.item.id not in self.created])
+            rows.insert(list(self._revisions.values()))
+            sql.run_many(_MARK_PUBLISHED, self._published)
+            rows.insert([after for before, after in pairs if after and not before])
+            rows.update([after for before, after in pairs if after and before])
+        self._published = []
         if removed := [before.pk for before, after in pairs if before and not after]:
             sql.run(f"DELETE FROM cms_liveitem WHERE id {sql.among('$1')}", [removed])
         index.sync(self.schema, self.collection, touched, frozenset(self.created))

@@ -18,6 +18,10 @@ from cms.schema.fields import NESTED_TYPES, TEXT_TYPES, Field, Fields
 
 # PostgreSQL takes 1 MB of distinct words for a row.
 _MAX_WORD_BYTES = 700_000
+_HELD = (
+    f"SELECT item_id, stages, key, tie, NULL, NULL FROM cms_indexkey WHERE item_id {sql.among('$1')} UNION ALL"
+    f" SELECT item_id, stages, NULL, NULL, digest, id FROM cms_searchtext WHERE item_id {sql.among('$1')}"
+)
 _KEY_COLUMNS = ("key", "tie", "item_id", "stages")
 # A key, its tie and its item.
 Key = tuple[str, str, str]
@@ -105,13 +109,16 @@ def sync(
             if stages != SCHEDULED and (text := _words(schema, collection, data)):
                 wanted_words[item_id, text] |= stages
     known = [stored.item.id for stored in batch if stored.item.id not in new]
-    _sync_keys(known, wanted_keys)
-    _sync_words(known, wanted_words)
+    _replace(known, wanted_keys, wanted_words)
 
 
-def _sync_keys(known: list[str], wanted: dict[Key, int]) -> None:
-    statement = f"SELECT key, tie, item_id, stages FROM cms_indexkey WHERE item_id {sql.among('$1')}"
-    held = {row[:3]: row[3] for row in sql.run(statement, [known])} if known else {}
+def _replace(known: list[str], wanted_keys: dict[Key, int], wanted_words: dict[tuple[str, str], int]) -> None:
+    held = sql.run(_HELD, [known]) if known else []
+    _sync_keys({(key, tie, item_id): stages for item_id, stages, key, tie, _, _ in held if key}, wanted_keys)
+    _sync_words({(item_id, digest): (row, stages) for item_id, stages, _, _, digest, row in held if row}, wanted_words)
+
+
+def _sync_keys(held: dict[Key, int], wanted: dict[Key, int]) -> None:
     sql.run_many("DELETE FROM cms_indexkey WHERE key = $1 AND tie = $2", [key[:2] for key in held if key not in wanted])
     sql.run_many(
         "UPDATE cms_indexkey SET stages = $3 WHERE key = $1 AND tie = $2",
@@ -133,9 +140,7 @@ def _sync_keys(known: list[str], wanted: dict[Key, int]) -> None:
         raise Duplicate(*unique[0]) from None
 
 
-def _sync_words(known: list[str], wanted: dict[tuple[str, str], int]) -> None:
-    statement = f"SELECT item_id, digest, id, stages FROM cms_searchtext WHERE item_id {sql.among('$1')}"
-    held = {row[:2]: row[2:] for row in sql.run(statement, [known])} if known else {}
+def _sync_words(held: dict[tuple[str, int], tuple[int, int]], wanted: dict[tuple[str, str], int]) -> None:
     missing, restaged = [], []
     for (item_id, text), stages in wanted.items():
         digest = int.from_bytes(blake2b(text.encode(), digest_size=8).digest(), signed=True)
@@ -143,10 +148,11 @@ def _sync_words(known: list[str], wanted: dict[tuple[str, str], int]) -> None:
             missing.append((item_id, stages, digest, text))
         elif row[1] != stages:
             restaged.append((row[0], stages))
-    if held:
-        sql.run(f"DELETE FROM cms_searchtext WHERE id {sql.among('$1')}", [[row[0] for row in held.values()]])
-    sql.run_many("UPDATE cms_searchtext SET stages = $2 WHERE id = $1", restaged)
-    sql.insert("cms_searchtext", ("item_id", "stages", "digest", "words"), missing)
+    outdated = [[row[0] for row in held.values()]]
+    with sql.in_one_trip():
+        sql.run_many(f"DELETE FROM cms_searchtext WHERE id {sql.among('$1')}", [outdated] if held else [])
+        sql.run_many("UPDATE cms_searchtext SET stages = $2 WHERE id = $1", restaged)
+        sql.insert("cms_searchtext", ("item_id", "stages", "digest", "words"), missing)
 
 
 def clashes(
@@ -162,8 +168,7 @@ def clashes(
 
 
 def forget(ids: list[str]) -> None:
-    _sync_keys(ids, {})
-    _sync_words(ids, {})
+    _replace(ids, {}, {})
 
 
 def rebuild(schema: Schema, collection: CollectionSchema) -> None:

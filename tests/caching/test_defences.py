@@ -70,7 +70,7 @@ def test_a_tombstone_ends_with_its_lifetime_and_can_be_turned_off(api, settings)
     time.sleep(0.07)
     assert content_queries(lambda: api.visitor.deliver("page", "about"))
     settings.NEGATIVE_CACHE_TTL = 0
-    assert content_queries(lambda: api.visitor.deliver("page", "about"))
+    assert all(content_queries(lambda: api.visitor.deliver("page", "contact")) for _ in range(2))
 
 
 def test_a_tombstone_answers_neither_keys_nor_other_sites(api, new_site):
