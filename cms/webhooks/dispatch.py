@@ -15,7 +15,7 @@ from django.conf import settings
 from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
-from caching import consumers
+from caching import consumers, sql
 from caching.edge.status import purged_through
 from cms.content import rows
 from cms.models import Delivery, Webhook
@@ -63,10 +63,9 @@ class _Dispatcher:
             awaiting_purge = [_release_purged(webhook) for webhook in _with_due(Delivery.State.AWAITING_PURGE)]
             for webhook in _with_due(Delivery.State.PENDING).exclude(pk__in=self.busy):
                 self._start_next(webhook.pk)
-            if self.busy or any(awaiting_purge):
-                self._collect_until(time.monotonic() + _POLL_SECONDS)
-            elif not read_some:
+            if not (self.busy or any(awaiting_purge) or read_some):
                 return
+            self._collect_until(time.monotonic() + _POLL_SECONDS)
 
     def _start_next(self, webhook_id: str) -> None:
         # The webhook is read again each time, so that a new URL or secret counts from the next request on.
@@ -96,6 +95,9 @@ class _Dispatcher:
 
 def run() -> None:
     """Returns when nothing is due or under way, or at once if another process is at it."""
+    queueing.skip_sites_without_webhooks()
+    if not sql.run("SELECT 1 FROM cms_webhook WHERE enabled LIMIT 1"):
+        return
     if consumers.behind(queueing.CONSUMER) or _with_due(Delivery.State.AWAITING_PURGE, Delivery.State.PENDING).exists():
         with consumers.lease(queueing.CONSUMER, _LEASE_SECONDS) as renew:
             if renew:

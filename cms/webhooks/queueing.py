@@ -8,7 +8,7 @@ import orjson
 from django.db import transaction
 from django.utils import timezone
 
-from caching import consumers, tags
+from caching import consumers, sql, tags
 from caching.models import Change
 from cms.content import rows
 from cms.models import Delivery, Webhook
@@ -35,6 +35,19 @@ def wants(webhook: Webhook, event: Event) -> bool:
 
 def body_of(kind: str, moment: datetime, data: dict[str, Any]) -> str:
     return orjson.dumps({"type": kind, "timestamp": moment, "data": data}, option=orjson.OPT_UTC_Z).decode()
+
+
+def skip_sites_without_webhooks() -> None:
+    """Their changes need no reading, which on a busy site would take a good part of a core."""
+    idle = sql.run(
+        "SELECT newest.site, newest.version FROM caching_siteversion newest"
+        " LEFT JOIN caching_cursor done ON done.site = newest.site AND done.consumer = $1"
+        " WHERE newest.version > coalesce(done.version, 0)"
+        " AND newest.site NOT IN (SELECT site_id FROM cms_webhook WHERE enabled)",
+        [CONSUMER],
+    )
+    for site, version in idle:
+        consumers.advance(CONSUMER, site, version)
 
 
 def queue_new() -> bool:
