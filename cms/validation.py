@@ -51,5 +51,4 @@ def validated(serializer: type[serializers.Serializer], data: Any) -> dict[str, 
     try:
         return _instance(serializer).run_validation(data)
     except serializers.ValidationError as error:
-        problems = list(problems_in(error.detail)) if data is not None else [Invalid("No data provided.")]
-    raise merged(problems)
+        raise merged(list(problems_in(error.detail if data is not None else "No data provided."))) from None

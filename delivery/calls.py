@@ -6,13 +6,12 @@ from typing import Any
 
 from caching import tags, tombstones
 from caching.origin import Absent, Bundle, Rendered
-from caching.problems import NotFound
 from cms.access import bundles, preview
 from cms.api import json
 from cms.content.announcing import tombstone_name
 from cms.query import reading
 from cms.query.reading import Reader
-from cms.schema.catalog import CollectionSchema
+from cms.schema.catalog import CollectionSchema, NoSuchSite
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,5 +56,5 @@ def render(renderer: Renderer, call: Call, bundle: Bundle | None, *, public_only
 
     try:
         return reading.read(call.site, rights, work, locale=call.parameters.get("locale", ""), **view)
-    except NotFound:
+    except NoSuchSite:
         raise Absent(tombstones.name(call.site, "site", call.site), [tags.site(call.site)]) from None

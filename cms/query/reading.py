@@ -155,7 +155,7 @@ class Reader(View):
                 raise _SiteMoved
             self.version = result[0][1]
         if not result:
-            raise NotFound(f"There is no site {self.schema.site}.")
+            raise catalog.NoSuchSite(self.schema.site)
         return [values[2:] for values in result]
 
 

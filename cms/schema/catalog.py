@@ -17,6 +17,11 @@ from cms.schema.fields import NESTED_TYPES, PAGE_FIELDS, PAGES, TEXT_TYPES, Fiel
 URL_PLACEHOLDER = re2.compile(r"\{(\w+)\}")
 
 
+class NoSuchSite(NotFound):
+    def __init__(self, site: str) -> None:
+        super().__init__(f"There is no site {site}.")
+
+
 def fields_of(definitions: list[dict[str, Any]]) -> Fields:
     return {definition["name"]: Field.of(definition) for definition in definitions}
 
@@ -148,7 +153,7 @@ _lock = threading.Lock()
 def _stored_token(site: str, lock: str = "") -> str:
     rows = sql.run("SELECT schema_token FROM cms_site WHERE id = $1" + (lock and sql.locked(lock)), [site])
     if not rows:
-        raise NotFound(f"There is no site {site}.")
+        raise NoSuchSite(site)
     return rows[0][0]
 
 

@@ -51,7 +51,8 @@ class Refit:
             if field is None:
                 self.effects[path, "lost"] += 1
                 if self.renames_only:
-                    result.setdefault(name, stored)
+                    # Where another field takes over the name, the value stays in history beside it.
+                    result[f"{name}_removed" if name in renames.values() else name] = stored
             elif (value := self._field(path, field, old_fields.get(old_name), stored)) is not None:
                 result[name] = value
         return result

@@ -171,3 +171,12 @@ def test_json_that_becomes_blocks_is_checked_against_their_types(api):
     api.publish("things", body=[{"id": "a", "component": "quote", "data": {"text": 7, "by": 5}}])
     data(change(api, {"name": "body", "type": "blocks"}, query="?confirm=true"))
     assert delivered(api, "body") == [[{"id": "a", "component": "quote", "data": {"text": "7", "by": []}}]]
+
+
+def test_a_field_renamed_over_a_removed_one_leaves_that_one_in_history(things):
+    data(things.patch("collections/things?confirm=true", {"fields": [TITLE | {"renamedFrom": "code"}]}))
+    data(change(things, {"name": "title_removed", "type": "string"}))
+    assert data(things.get(f"items/things/{things.ids[0]}/revisions"))[0]["data"] == {
+        "title": "10",
+        "title_removed": "Same",
+    }
