@@ -6,9 +6,7 @@ import statistics
 import time
 from collections import defaultdict
 
-import requests
-
-from tests.bench import articles, delivery, load
+from tests.bench import admin, articles, delivery, load
 from tests.support import services
 from tests.support.api import data
 from tests.support.server import Installation
@@ -37,6 +35,8 @@ class Timings:
             started = time.perf_counter()
             result = work()
             times.append((time.perf_counter() - started) * 1000)
+            if b"ran past the limit" in getattr(result, "content", b""):
+                return self.note(name, "refused at 5 s")
             if (status := getattr(result, "status_code", 200)) >= 400:
                 return self.note(name, f"HTTP {status}")
         return self.note(name, f"{statistics.median(times):,.1f} ms")
@@ -50,6 +50,8 @@ class Timings:
         self.time("Command: serve, until ready", self.start, rounds=1)
         for part in (self.rates, self.delivery, self.management, self.admin, self.schema):
             part(count)
+        if count <= 100_000:
+            self.indexing()
         self.time(
             "Command: createkey", lambda: self.installation.run("createkey", "demo", "--role", "reader"), rounds=1
         )
@@ -81,6 +83,7 @@ class Timings:
             "unindexed filter": f"items/demo/articles?filter[views]={middle['views']}",
             "cursor page halfway down": f"items/demo/articles?{ordered}&cursor={deep['meta']['nextCursor']}",
             "search for a rare word": f"items/demo/articles?search={count // 2}",
+            "search that finds 1%": "items/demo/articles?search=77",
             "search for a word in every item": "items/demo/articles?search=crumb",
             "200 items, fully expanded": "items/demo/articles?limit=200&fields=*.*.*&total=false",
             "sitemap": "sitemap.xml/demo",
@@ -117,22 +120,10 @@ class Timings:
         self.time("Management: OpenAPI", lambda: api.get("openapi.json"), 3)
 
     def admin(self, count):
-        session, base = requests.Session(), f"{self.server.url}/admin"
-        session.trust_env = False
-        password = self.installation.run("resetpassword", "admin").stdout.strip()
-        token = session.get(f"{base}/login/").cookies["csrftoken"]
-        session.post(f"{base}/login/", {"username": "admin", "password": password, "csrfmiddlewaretoken": token})
-        screens = {
-            "dashboard": "",
-            "list": "content/articles/",
-            "search": f"content/articles/?q={count // 2}",
-            "relation picker": "content/articles/pick/?q=article",
-            "form": f"content/articles/{self.one}/",
-        }
-        for name, path in screens.items():
-            url = f"{base}/sites/demo/{path}"
-            assert session.get(url).url == url
-            self.time(f"Admin: {name}", lambda url=url: session.get(url))
+        session = admin.signed_in(self.installation, self.server)
+        for name, path in admin.screens(data(self.api.get(f"items/articles/{self.one}"))).items():
+            url = f"{self.server.url}/admin/sites/demo/{path}"
+            self.time(f"Admin: {name}", lambda url=url: session.get(url), 3)
 
     def schema(self, count):
         self.added = [*getattr(self, "added", []), {"name": f"extra{next(self.serial)}", "type": "boolean"}]
@@ -141,6 +132,14 @@ class Timings:
             lambda: self.api.patch("collections/articles", {"fields": articles.FIELDS + self.added}),
             1,
         )
+
+    def indexing(self):
+        def reshape(fields):
+            return self.api.patch("collections/articles", {"fields": fields + self.added})
+
+        indexed = [field | {"indexed": True} if field["name"] == "views" else field for field in articles.FIELDS]
+        self.time("Schema: index a field", lambda: reshape(indexed), 1)
+        data(reshape(articles.FIELDS))
 
     def many_sites(self, count):
         server = self.installation.serve()

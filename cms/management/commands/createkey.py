@@ -13,7 +13,7 @@ class Command(base.Command):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("site")
         parser.add_argument("--role", required=True)
-        parser.add_argument("--name", default="Created by command")
+        parser.add_argument("--name", default="Command-line key")
 
     def handle(self, *args: Any, **options: Any) -> None:
         actor = Actor.system(catalog.current(options["site"]).site)
