@@ -71,6 +71,10 @@ class Conflict(Problem):
     code = "CONFLICT"
 
 
+class Unconfirmed(Conflict):
+    """A write that goes ahead once it is confirmed. Each entry point has its own way to do that."""
+
+
 class PreconditionFailed(Problem):
     status = 412
     code = "PRECONDITION_FAILED"

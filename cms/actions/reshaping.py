@@ -8,7 +8,7 @@ from typing import Any
 import orjson
 
 from caching import changes, sql, tags
-from caching.problems import Conflict, Invalid, Problem
+from caching.problems import Conflict, Invalid, Problem, Unconfirmed
 from cms.access.rights import EVERYTHING
 from cms.actions.guards import check_source
 from cms.actions.roles import check_permission
@@ -43,7 +43,7 @@ class Effect:
         )
 
 
-class NeedsConfirmation(Conflict):
+class NeedsConfirmation(Unconfirmed):
     def __init__(self, effects: list[Effect]) -> None:
         super().__init__("This changes existing content, so it must be confirmed.")
         self.errors += [{"code": self.code, "message": str(effect), "path": effect.field} for effect in effects]

@@ -7,7 +7,7 @@ from rest_framework import exceptions
 from rest_framework.response import Response
 
 from caching import sql
-from caching.problems import Conflict, Invalid, MethodNotAllowed, Problem, TooLarge, Unavailable
+from caching.problems import Conflict, Invalid, MethodNotAllowed, Problem, TooLarge, Unavailable, Unconfirmed
 
 _DEADLOCK = "40P01"
 
@@ -33,4 +33,6 @@ def as_problem(error: BaseException) -> Problem | None:
 
 def handle(error: Exception, context: dict[str, Any]) -> Response | None:
     problem = as_problem(error)
+    if isinstance(problem, Unconfirmed):
+        problem.errors[0]["message"] += " To confirm, repeat the request with ?confirm=true."
     return Response(problem.body(), problem.status, headers=problem.headers) if problem else None

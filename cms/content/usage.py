@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from caching import sql
-from caching.problems import Conflict
+from caching.problems import Unconfirmed
 from cms.access.actors import Actor
 from cms.content import keys
 from cms.models.index import LIVE
@@ -85,4 +85,4 @@ def require_unused(actor: Actor, schema: Schema, target_ids: Collection[str]) ->
         if usage := of(actor, schema, target_id, ignoring=target_ids):
             places = [f"“{use.title}” ({use.collection.label}, {use.field})" for use in usage.listed[:5]]
             places += ["other entries"] if usage.more or len(usage.listed) > 5 else []
-            raise Conflict(f"{target_id} is used in {', '.join(places)}. Remove it there, or confirm the deletion.")
+            raise Unconfirmed(f"{target_id} is used in {', '.join(places)}. Remove it there, or confirm the deletion.")

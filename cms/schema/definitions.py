@@ -135,7 +135,7 @@ def _stored_field(schema: Schema, definition: dict[str, Any], collection: str, b
         raise Invalid(f"Every item has {definition['name']} already. Choose another name.", "name")
     for option, kinds in OPTION_TYPES.items():
         if option in options and kind not in kinds:
-            raise Invalid(f"Does not apply to fields of type {kind}.", option)
+            raise Invalid(f"Does not apply to fields of type {kind}, only to {', '.join(sorted(kinds))}.", option)
     for option in NOT_IN_BLOCKS if block else ():
         if option in options:
             raise Invalid("Does not apply to the fields of a block.", option)

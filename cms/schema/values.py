@@ -114,7 +114,7 @@ def _block(schema: Schema, field: Field, value: Any, depth: int) -> dict[str, An
         raise Invalid("Must be the name of a component.", "component")
     kind = schema.blocks.get(component)
     if not is_section and kind is None:
-        raise Invalid(f"There is no block type {component}.", "component")
+        raise Invalid(f"There is no block type {component}. Add it to the site's block types first.", "component")
 
     def part(key: str, given: Any) -> Any:
         if key in ("id", "component"):

@@ -72,7 +72,8 @@ def test_a_slug_stays_taken_while_either_version_holds_it(blog):
 def test_deleting_what_others_point_at_needs_confirming_and_can_be_undone(blog):
     author = blog.publish("authors", name="Ada", slug="ada")
     article = blog.publish("articles", title="By Ada", slug="one", author=author)
-    assert "By Ada" in error(blog.delete(f"items/authors/{author}"), 409)["message"]
+    refusal = error(blog.delete(f"items/authors/{author}"), 409)["message"]
+    assert "By Ada" in refusal and "?confirm=true" in refusal
     assert data(blog.get(f"items/authors/{author}/usage"))[0]["id"] == article
     assert blog.delete(f"items/authors/{author}?confirm=true").status_code == 204
     assert blog.get(f"items/authors/{author}").status_code == 404

@@ -55,8 +55,14 @@ def test_renaming_moves_drafts_live_data_history_and_grants(things):
     assert {"ref"} == {"ref", "code", "title"} & set(data(narrow.deliver("items", "things"))[0])
 
 
+def test_an_option_that_does_not_fit_names_the_types_that_take_it(things):
+    refusal = change(things, {"name": "code", "type": "text", "pattern": "a", "choices": ["a"]})
+    assert refusal.json()["errors"][0]["message"] == "Does not apply to fields of type text, only to choice."
+
+
 def test_removing_a_field_that_holds_data_needs_confirming(things):
-    assert change(things).status_code == 409
+    refusal = change(things)
+    assert refusal.status_code == 409 and "?confirm=true" in refusal.json()["errors"][0]["message"]
     data(change(things, query="?confirm=true"))
     assert "code" not in data(things.visitor.deliver("items", "things"))[0]
     assert data(things.visitor.deliver("items", "things?search=10")) == []
