@@ -65,7 +65,7 @@ def build(schema: Schema, rights: Rights, server: str) -> Shape:
         },
         "securitySchemes": {"apiKey": {"type": "http", "scheme": "bearer", "description": "An API key, `lbk_…`."}},
     }
-    document = build_root_object(paths, components, webhooks={}, version="1")
-    document["info"] |= {"title": f"{schema.name} API", "description": _ABOUT}
+    document = build_root_object(paths, components, webhooks={}, version=None)
+    document["info"] |= {"title": f"{schema.name} API", "version": "1", "description": _ABOUT}
     document |= {"servers": [{"url": server}], "tags": [{"name": tag} for tag in groups]}
     return postprocess_schema_enum_id_removal(normalize_result_object(document), generator=None)

@@ -25,6 +25,7 @@ def operations(document):
 def test_the_document_is_valid_and_its_references_resolve(site):
     response = site.get("openapi.json")
     validate_schema(document := response.json())
+    assert document["info"]["version"] == "1"
     names = [about["operationId"] for _, _, about in operations(document)]
     assert len(set(names)) == len(names)
     assert set(re.findall(r"#/components/schemas/([^\"]+)", response.text)) <= set(document["components"]["schemas"])
