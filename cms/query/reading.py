@@ -81,9 +81,9 @@ class Reader(View):
         return next(iter(found.rows), None)
 
     def by_former_slug(self, collection: CollectionSchema, slug: str) -> Row | None:
+        """For a slug that `by_slug` has not found. The tag that it added covers this too."""
         if (field := collection.slug_field) is None:
             return None
-        self.tags.add(tags.value(self.schema.site, collection.name, slug))
         statement = Statement()
         named = f"slug = {statement.param(slug)} AND locale = {statement.param(self.locale if field.localized else '')}"
         former = f"(SELECT item_id FROM cms_formerslug WHERE collection_id = {collection.id} AND {named})"

@@ -1,5 +1,6 @@
 """Full-text search: every term must be in some readable field. The last may be the start of a word."""
 
+from caching import sql
 from caching.problems import Invalid
 from cms.content import index, words
 from cms.models.index import DRAFT
@@ -10,6 +11,7 @@ from cms.schema.fields import Field
 
 MAX_LENGTH = 200
 _MIN_PREFIX_LENGTH = 2
+_WALKED_ROWS_PER_MATCH = 20
 
 
 def _terms(text: str) -> list[str]:
@@ -28,8 +30,19 @@ def _ids(scope: Scope, fields: list[Field], terms: list[str], depth: int, *, who
     groups = [[dialect.search_term(prefix + term, prefix=term == open_ended) for prefix in prefixes] for term in terms]
     alias = scope.statement.alias()
     match = dialect.search_match(alias, scope.statement.param(dialect.search_expression(groups)))
-    found = f"SELECT item_id FROM cms_searchtext {alias} WHERE {match} AND {scope.in_stage(alias)}"
-    return f"SELECT item_id FROM ({found} ORDER BY {alias}.id DESC LIMIT {depth}) latest" if depth else found
+    found = f"FROM cms_searchtext {alias} WHERE {match} AND {scope.in_stage(alias)}"
+    return _latest(found, depth) if depth else f"SELECT item_id {found}"
+
+
+def _latest(found: str, depth: int) -> str:
+    if not sql.POSTGRES:
+        return f"SELECT item_id FROM (SELECT item_id {found} ORDER BY id DESC LIMIT {depth}) latest"
+    # PostgreSQL may take a rare word for a common one, and walk the whole table to find enough of it. So only the
+    # newest rows are walked, and if they do not suffice the index gives the rest. OFFSET keeps the planner to that.
+    newest = f"(SELECT max(id) - {_WALKED_ROWS_PER_MATCH * depth} FROM cms_searchtext)"
+    walked = f"SELECT item_id {found} AND id > {newest} ORDER BY id DESC"
+    rest = f"SELECT item_id FROM (SELECT id, item_id {found} OFFSET 0) every WHERE id <= {newest} ORDER BY id DESC"
+    return f"SELECT item_id FROM (({walked}) UNION ALL ({rest}) LIMIT {depth}) latest"
 
 
 def _fields(scope: Scope) -> list[Field]:
