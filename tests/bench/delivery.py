@@ -21,9 +21,7 @@ from urllib.parse import urlsplit
 import requests
 
 from tests.bench import articles, load
-from tests.support import services
 from tests.support.api import data
-from tests.support.server import Installation
 
 ITEMS = "/api/v1/deliver/items/demo/articles"
 EXPANDED = "fields=*,author.*"
@@ -223,13 +221,11 @@ def main():
     parser.add_argument("--seconds", type=int, default=4)
     parser.add_argument("--rounds", type=int, default=3)
     options = parser.parse_args()
-    with services.Postgres(durable=True) as postgres, services.Redis() as redis:
-        variables = {"DATABASE_URL": postgres.new_database(), "REDIS_URL": redis.url, **load.SETTINGS}
-        with Installation(**variables) as installation:
-            token = installation.create_site()
-            articles.load(installation, "demo", 1, options.items)
-            postgres.execute("CHECKPOINT")
-            Run(installation.serve(), token, options).everything()
+    with load.production() as (installation, postgres, _):
+        token = installation.create_site()
+        articles.load(installation, "demo", 1, options.items)
+        postgres.execute("CHECKPOINT")
+        Run(installation.serve(), token, options).everything()
 
 
 if __name__ == "__main__":

@@ -18,9 +18,7 @@ import orjson
 import uvloop
 
 from tests.bench import load
-from tests.support import services
 from tests.support.flood import BROKEN, Connection
-from tests.support.server import Installation
 
 PAIRS = 12
 BASE = "/api/v1/deliver"
@@ -169,12 +167,7 @@ async def _run(ledger, saboteur, reads, pause, max_seconds):
 
 
 def run(reads, pause=3.0, max_seconds=1800):
-    with (
-        services.Redis() as redis,
-        Installation(
-            DATABASE_URL=services.shared_postgres().new_database(), REDIS_URL=redis.url, **load.SETTINGS
-        ) as installation,
-    ):
+    with load.production() as (installation, _, redis):
         token = installation.create_site()
         servers = [installation.serve("--workers", 2) for _ in range(2)]
         ledger = Ledger(servers[0].api(token))

@@ -4,12 +4,14 @@ import re
 import statistics
 import subprocess
 import time
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from prometheus_client.parser import text_string_to_metric_families
 
 from tests.support import services
+from tests.support.server import Installation
 
 METRICS_TOKEN = "bench"
 # The limiter and the metrics stay on. The budgets are only raised above what one client can send.
@@ -17,6 +19,15 @@ SETTINGS = {"LUMIBASE_DELIVER_RATE_LIMIT": 10**9, "LUMIBASE_API_RATE_LIMIT": 10*
 # Servers share cache entries only if they agree on this.
 SETTINGS["LUMIBASE_PUBLIC_URL"] = "http://localhost"
 _UNITS = {"us": 0.001, "ms": 1, "s": 1000}
+
+
+@contextmanager
+def production():
+    """An installation on a PostgreSQL that syncs its commits, and a Redis. Gives it, and the two servers."""
+    with services.Postgres(durable=True) as postgres, services.Redis() as redis:
+        variables = {"DATABASE_URL": postgres.new_database(), "REDIS_URL": redis.url, **SETTINGS}
+        with Installation(**variables) as installation:
+            yield installation, postgres, redis
 
 
 @dataclass

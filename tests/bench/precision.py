@@ -1,9 +1,7 @@
 """With 1,000 warm URLs, counts the responses that each kind of edit evicts against those whose bytes it changes."""
 
 from tests.bench import articles, load
-from tests.support import services
 from tests.support.api import data, layer
-from tests.support.server import Installation
 
 PATHS = [
     *(f"items/demo/articles/article-{n}?fields=*,author.*" for n in range(1, 900)),
@@ -35,12 +33,7 @@ def report(api):
 
 
 def main():
-    with (
-        services.Redis() as redis,
-        Installation(
-            DATABASE_URL=services.shared_postgres().new_database(), REDIS_URL=redis.url, **load.SETTINGS
-        ) as installation,
-    ):
+    with load.production() as (installation, _, _):
         token = installation.create_site()
         articles.load(installation, "demo", 1, 1000)
         report(installation.serve().api(token))

@@ -7,9 +7,7 @@ import time
 from collections import defaultdict
 
 from tests.bench import admin, articles, delivery, load
-from tests.support import services
 from tests.support.api import data
-from tests.support.server import Installation
 
 _ROUNDS = 5
 _ADD_SITES = """
@@ -160,19 +158,17 @@ def main():
     parser.add_argument("--items", type=int, nargs="+", default=[100, 10_000, 100_000, 1_000_000])
     parser.add_argument("--sites", type=int, default=1000)
     options = parser.parse_args()
-    with services.Postgres(durable=True) as postgres, services.Redis() as redis:
-        variables = {"DATABASE_URL": postgres.new_database(), "REDIS_URL": redis.url, **load.SETTINGS}
-        with Installation(**variables) as installation:
-            timings, loaded = Timings(installation, installation.create_site()), 0
-            for count in options.items:
-                articles.load(installation, "demo", loaded + 1, loaded := count)
-                postgres.execute("CHECKPOINT")
-                timings.measure(f"{count:,}", count)
-            if options.sites:
-                installation.run("shell", "--no-imports", "-c", _ADD_SITES.format(count=options.sites))
-                timings.measure(f"and {options.sites:,} sites", loaded)
-                timings.many_sites(options.sites)
-            timings.print()
+    with load.production() as (installation, postgres, _):
+        timings, loaded = Timings(installation, installation.create_site()), 0
+        for count in options.items:
+            articles.load(installation, "demo", loaded + 1, loaded := count)
+            postgres.execute("CHECKPOINT")
+            timings.measure(f"{count:,}", count)
+        if options.sites:
+            installation.run("shell", "--no-imports", "-c", _ADD_SITES.format(count=options.sites))
+            timings.measure(f"and {options.sites:,} sites", loaded)
+            timings.many_sites(options.sites)
+        timings.print()
 
 
 if __name__ == "__main__":
