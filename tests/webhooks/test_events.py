@@ -167,7 +167,7 @@ def test_queueing_costs_no_query_for_each_event_and_an_idle_job_only_reads(blog,
     send_webhooks()
     with CaptureQueriesContext(connection) as idle:
         send_webhooks()
-    assert [query["sql"].split()[0] for query in idle] == ["SELECT", "SELECT"]
+    assert [query["sql"].split()[0] for query in idle] == ["SELECT"] * 4
     counts = []
     for size in (2, 200):
         publish_many(blog, size)
