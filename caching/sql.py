@@ -95,7 +95,7 @@ def _as_one(statements: tuple[str, ...], sizes: tuple[int, ...]) -> str:
 
 @contextmanager
 def in_one_trip() -> Iterator[None]:
-    """Sends the single-row writes of `run_many` and `insert` together, at the end. None may depend on another."""
+    """Sends the single-row writes of `run_many` and `insert` together, at the end and in no set order."""
     queued: list[tuple[str, Sequence[Any]]] = []
     token = _queued.set(queued if POSTGRES else None)
     try:

@@ -13,16 +13,17 @@ _SEARCHED = ("actor_name", "via", "action", "collection", "target", "summary")
 
 
 def record(actor: Actor, action: str, targets: Sequence[tuple[str, str]], collection: str = "") -> None:
-    """Logs an action on each of `targets`, an id and a name. A bulk action gets a single line."""
+    rows.insert(lines_for(actor, action, targets, collection))
+
+
+def lines_for(actor: Actor, action: str, targets: Sequence[tuple[str, str]], collection: str) -> list[AuditEntry]:
+    """One for each of `targets`, an id and a name. A bulk action gets a single line."""
     if len(targets) > _MAX_LISTED:
         targets = [("", f"{len(targets):,} entries")]
     who = {"site_id": actor.site, "actor": actor.id, "actor_name": actor.name[:200], "via": actor.via}
-    rows.insert(
-        [
-            AuditEntry(**who, action=action, collection=collection, target=key, summary=name[:300])
-            for key, name in targets
-        ]
-    )
+    return [
+        AuditEntry(**who, action=action, collection=collection, target=key, summary=name[:300]) for key, name in targets
+    ]
 
 
 def record_account(by: User, action: str, user: User, via: str = "admin") -> None:

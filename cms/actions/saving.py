@@ -7,15 +7,15 @@ from datetime import datetime
 from enum import Enum
 from typing import Any
 
-from caching import changes, sql
+from caching import changes
 from caching.problems import Invalid, NotFound, Problem, raise_together
 from cms.access.actors import Actor
 from cms.actions import audit
 from cms.actions.guards import GuardedBatch, require_revision
-from cms.content import history, timetable
+from cms.content import history, rows, timetable
 from cms.content.index import Duplicate
 from cms.content.rows import Stored
-from cms.models import Revision
+from cms.models import AuditEntry, Revision
 from cms.schema import refit, values
 
 
@@ -84,9 +84,7 @@ def save(actor: Actor, collection: str, edits: Sequence[Edit]) -> list[Stored]:
         batch.require_still("publish", [key for edit, key in pairs if edit.changes_live])
         if scheduled := done.get("schedule"):
             history.keep_current([stored.item.id for stored in scheduled])
-        with sql.in_one_trip():
-            for verb, items in done.items():
-                log(batch, verb, items)
+        rows.insert([line for verb, items in done.items() for line in _audit_lines(batch, verb, items)])
         return results
 
 
@@ -100,8 +98,12 @@ def _without_repeated_schedule(edit: Edit, stored: Stored | None) -> Edit:
 
 
 def log(batch: GuardedBatch, verb: str, items: Sequence[Stored]) -> None:
+    rows.insert(_audit_lines(batch, verb, items))
+
+
+def _audit_lines(batch: GuardedBatch, verb: str, items: Sequence[Stored]) -> list[AuditEntry]:
     named = [(stored.item.id, batch.schema.title(batch.collection, stored.item.data)) for stored in items]
-    audit.record(batch.actor, verb, named, batch.collection.name)
+    return audit.lines_for(batch.actor, verb, named, batch.collection.name)
 
 
 def _apply(batch: GuardedBatch, stored: Stored, edit: Edit) -> list[str]:
