@@ -21,7 +21,8 @@ from caching.problems import Overloaded
 T = TypeVar("T")
 BatchJob = Callable[["Runtime", list[Any]], Awaitable[Sequence[Any]]]
 
-RENDER_THREADS = 3
+# One renders while the other waits for the database. A third only adds contention for the interpreter.
+RENDER_THREADS = 2
 MAX_WAITING_RENDERS = 256
 _HAND_BACK_SECONDS_PER_QUEUED = 0.0005
 _MAX_HAND_BACK_SECONDS = 0.01
