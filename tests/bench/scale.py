@@ -48,7 +48,7 @@ class Timings:
         self.time("Command: serve, until ready", self.start, rounds=1)
         for part in (self.rates, self.delivery, self.management, self.admin, self.schema):
             part(count)
-        if count <= 100_000:
+        if count <= 10_000:
             self.indexing()
         self.time(
             "Command: createkey", lambda: self.installation.run("createkey", "demo", "--role", "reader"), rounds=1
