@@ -186,7 +186,7 @@ class TestScheduledRelease:
         def break_after_writing(*_):
             raise RuntimeError("Unforeseen")
 
-        monkeypatch.setattr(saving, "log", break_after_writing)
+        monkeypatch.setattr(saving, "_audit_lines", break_after_writing)
         clock.advance(11)
         assert titles(blog) == []
         assert "on the server" in data(blog.get(self.path))["failure"] and events(self.first) == []
