@@ -108,6 +108,12 @@ class Schema:
     def default_locale(self) -> str:
         return next(iter(self.locales))
 
+    @cached_property
+    def fields_by_owner(self) -> dict[str, Fields]:
+        """Of each collection by its name, and of each block type as `block:{name}`."""
+        of_blocks = {f"block:{name}": block.fields for name, block in self.blocks.items()}
+        return {name: collection.fields for name, collection in self.collections.items()} | of_blocks
+
     def collection(self, name: str) -> CollectionSchema:
         if name not in self.collections:
             raise NotFound(f"There is no collection {name}.")

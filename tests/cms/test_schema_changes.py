@@ -186,3 +186,13 @@ def test_a_field_renamed_over_a_removed_one_leaves_that_one_in_history(things):
         "title": "10",
         "title_removed": "Same",
     }
+
+
+@pytest.mark.parametrize("kind", [{"type": "json", "localized": True}, {"type": "text"}])
+def test_an_object_in_history_is_not_taken_for_translations(api, kind):
+    api.collection("things", title="string", extra="json")
+    thing = api.publish("things", extra={"colour": "red"})
+    data(change(api, {"name": "extra", **kind}, query="?confirm=true"))
+    converted = data(api.get(f"items/things/{thing}"))["data"]
+    api.publish("things", thing, extra=None)
+    assert data(api.post(f"items/things/{thing}/revert/1"))["data"] == converted
