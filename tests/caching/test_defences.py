@@ -4,7 +4,7 @@ import time
 from ipaddress import ip_network
 
 import pytest
-from django.db import connection
+from django.db import connection, reset_queries
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
 from django_redis import get_redis_connection
@@ -42,10 +42,18 @@ def test_a_malformed_name_is_a_404_with_no_query(api, path):
 
 
 @pytest.mark.parametrize(
-    "path", ["page/demo/missing", "items/demo/articles/missing", "items/demo/nothing", "pages/nowhere"]
+    ("path", "probes"),
+    [
+        ("page/demo/missing", 10_000),
+        ("items/demo/articles/missing", 50),
+        ("items/demo/nothing", 50),
+        ("pages/nowhere", 50),
+    ],
 )
-def test_probes_of_one_absence_cost_one_look_up(blog, settings, path):
+def test_probes_of_one_absence_cost_one_look_up(blog, settings, path, probes):
     settings.DELIVER_RATE_LIMIT = 0
+    # The probes must not outlast the tombstone on a slow machine.
+    settings.NEGATIVE_CACHE_TTL = 3600
     hits = REGISTRY.get_sample_value("lumibase_cache_negative_hits_total")
     ordinary = (
         metrics.operation("get", "process", "hit")._value.get(),
@@ -56,8 +64,11 @@ def test_probes_of_one_absence_cost_one_look_up(blog, settings, path):
         assert {blog.visitor.get(f"deliver/{path}?limit={n % 7}").status_code for n in range(times)} == {404}
 
     assert content_queries(lambda: probe(1))
-    assert not content_queries(lambda: probe(50))
-    assert REGISTRY.get_sample_value("lumibase_cache_negative_hits_total") == hits + 50
+    for _ in range(probes // 50):
+        # Django's query log keeps only the last 9,000.
+        reset_queries()
+        assert not content_queries(lambda: probe(50))
+    assert REGISTRY.get_sample_value("lumibase_cache_negative_hits_total") == hits + probes
     assert ordinary == (
         metrics.operation("get", "process", "hit")._value.get(),
         metrics.operation("get", "process", "miss")._value.get(),
