@@ -1,9 +1,12 @@
 """A site that every write path changes at random, while each cached response is compared with a fresh render."""
 
 import time
+from contextlib import contextmanager
 from datetime import timedelta
+from io import StringIO
 from urllib.parse import urlsplit
 
+from django.core.management import call_command
 from django.utils import timezone
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant
@@ -51,6 +54,8 @@ PUBLIC_PATHS = [
     "llms.txt/demo",
     "sitemap.xml/demo",
     "items/other/extras",
+    "items/other/articles?fields=*,author.name",
+    "page/other/a",
 ]
 KEYED_PATHS = [PUBLIC_PATHS[0], PUBLIC_PATHS[4], "items/demo/articles?fields=id", "items/demo/authors"]
 choices = st.integers(0, 11)
@@ -102,7 +107,7 @@ class Site(RuleBasedStateMachine):
         self.last_release, self.asset = "releases/none", "none"
         # What a CDN would hold: for each path, the answer and the tags that purge it.
         self.at_edge = {}
-        self.purged_through = 0
+        self.purged_through = {"demo": 0, "other": 0}
         self.schema = catalog.current("demo")
 
     def pick(self, collection, n, **conditions):
@@ -120,6 +125,16 @@ class Site(RuleBasedStateMachine):
         assert response.status_code < 500, response.content
         return response
 
+    def command(self, *arguments):
+        call_command(*arguments, stdout=StringIO())
+
+    @contextmanager
+    def evicting_nothing(self):
+        before = list(Change.objects.values_list("pk", flat=True))
+        yield
+        fired = [tag for change in Change.objects.exclude(pk__in=before) for tag in (*change.tags, *change.edge_tags)]
+        assert not fired, "A write that no visitor can see evicted something."
+
     def soon(self):
         return timezone.now() + timedelta(seconds=0.15)
 
@@ -127,10 +142,11 @@ class Site(RuleBasedStateMachine):
         time.sleep(max(0, (moment - timezone.now()).total_seconds()) + 0.001)
 
     def _purge_edge(self):
-        for change in Change.objects.filter(site="demo", version__gt=self.purged_through).order_by("version"):
-            fired = {*change.tags, *change.edge_tags}
-            self.at_edge = {path: held for path, held in self.at_edge.items() if not held[1] & fired}
-            self.purged_through = change.version
+        for site, version in self.purged_through.items():
+            for change in Change.objects.filter(site=site, version__gt=version).order_by("version"):
+                fired = {*change.tags, *change.edge_tags}
+                self.at_edge = {path: held for path, held in self.at_edge.items() if not held[1] & fired}
+                self.purged_through[site] = change.version
 
     @invariant()
     def every_cache_agrees_with_a_fresh_render(self):
@@ -145,7 +161,7 @@ class Site(RuleBasedStateMachine):
                 status = response.status_code
                 cached = (status, response.get("Location") or response.content if status < 400 else None)
                 assert cached == fresh(path, client.token), f"The origin's copy of {path} is stale."
-                if client.token is None and "demo" in path:
+                if client.token is None:
                     held = self.at_edge.get(path)
                     assert held is None or held[0] == cached, f"The CDN's copy of {path} is stale."
                     if held is None and "Cache-Tag" in response:

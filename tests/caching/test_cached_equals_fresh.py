@@ -1,14 +1,14 @@
 import sys
+from dataclasses import replace
 
 import pytest
 from hypothesis import HealthCheck, seed
 from hypothesis import settings as hypothesis_settings
 from hypothesis.stateful import run_state_machine_as_test
 
-from caching import tags
+from caching import changes, tags
+from cms.actions import drafting, removing
 from tests.caching.verbs import TOUR, Verbs
-
-STEPS = [step.split() for step in TOUR.split(",")]
 
 
 @pytest.fixture(autouse=True)
@@ -18,17 +18,23 @@ def tight_header(database, settings, monkeypatch):
     settings.DELIVER_RATE_LIMIT = settings.API_RATE_LIMIT = 0
 
 
-def walk_the_tour():
-    site = Verbs()
+def steps(tour):
+    return [step.split() for step in tour.split(",") if step]
+
+
+def walk(tour, site=None):
+    site = site or Verbs()
     site.every_cache_agrees_with_a_fresh_render()
-    for name, a, b in STEPS:
+    for name, a, b in steps(tour):
         getattr(site, name)(int(a), int(b))
         site.every_cache_agrees_with_a_fresh_render()
+    return site
 
 
 def test_every_cached_response_equals_a_fresh_render_after_every_write():
-    assert {name for name, *_ in STEPS} == {name for name in vars(Verbs) if name[0].islower() and name != "setup_state"}
-    walk_the_tour()
+    verbs = {name for name in vars(Verbs) if name[0].islower() and name != "setup_state"}
+    assert {name for name, *_ in steps(TOUR)} == verbs
+    walk(TOUR)
     quick = hypothesis_settings(
         max_examples=8, stateful_step_count=25, deadline=None, database=None, suppress_health_check=list(HealthCheck)
     )
@@ -56,4 +62,40 @@ def test_the_walk_fails_without_any_one_tag_rule(monkeypatch, rule):
 
     monkeypatch.setattr(tags, kind, broken)
     with pytest.raises(AssertionError, match="is stale"):
-        walk_the_tour()
+        walk(TOUR)
+
+
+@pytest.mark.parametrize(
+    ("before", "step"),
+    [
+        ("", "admin_publish 0 3"),
+        ("admin_autosave 0 3", "publish 0 0"),
+        ("", "apply_schema 0 3"),
+        ("add_or_drop_other_site 0 0, add_or_drop_other_site 0 0", "load_other_site 0 0"),
+        ("load_other_site 0 0", "edit_loaded_site 0 3"),
+        ("adopt_media 0 0", "adopt_media 0 1"),
+    ],
+)
+def test_the_walk_fails_if_a_write_fires_no_tags(monkeypatch, before, step):
+    site, real = walk(before), changes.record
+    monkeypatch.setattr(changes, "record", lambda site, tags=(), lift=(), **rest: real(site, ["other:demo:x"], **rest))
+    with pytest.raises(AssertionError, match="is stale"):
+        walk(step, site)
+
+
+@pytest.mark.parametrize("step", ["admin_autosave 0 3", "admin_save 0 3"])
+def test_the_walk_fails_if_the_form_publishes_a_draft(monkeypatch, step):
+    real = drafting.save
+    monkeypatch.setattr(
+        drafting, "save", lambda actor, name, edit, seen: real(actor, name, replace(edit, publish=True), seen)
+    )
+    with pytest.raises(AssertionError, match="evicted something"):
+        walk(step)
+
+
+def test_the_walk_fails_if_emptying_the_bin_takes_live_entries_too(monkeypatch):
+    real = removing.erase_rows
+    monkeypatch.setattr(removing, "erase_rows", lambda condition, ids: real(f"({condition} OR TRUE)", ids))
+    site = walk("delete 0 0")
+    with pytest.raises(AssertionError, match="is stale"):
+        walk("empty_bin 0 0", site)

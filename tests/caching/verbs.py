@@ -1,9 +1,9 @@
 """Every way to change a site. A new one belongs here, and in TOUR."""
 
+import json
 from contextlib import suppress
-from io import StringIO
 
-from django.core.management import CommandError, call_command
+from django.core.management import CommandError
 from django.db import transaction
 from hypothesis.stateful import rule
 
@@ -11,6 +11,10 @@ from caching.problems import Problem
 from cms.access.actors import Actor
 from cms.actions.sites import create_site
 from cms.models import Collection, FormerSlug, Item, LiveItem, Role, Site
+from media.models import Asset
+from media.storage import store
+from tests.admin.entries.forms import Form
+from tests.admin.entries.steps import ROOT
 from tests.caching import machine
 from tests.caching.machine import SLUGS, TITLES, choices, narrow_role
 from tests.support.api import data
@@ -60,7 +64,8 @@ class Verbs(machine.Site):
 
     @verb
     def save_draft(self, a, b):
-        self.call("PATCH", self.path(0, a), {"data": {"title": "Only a draft", "views": b}})
+        with self.evicting_nothing():
+            self.call("PATCH", self.path(0, a), {"data": {"title": "Only a draft", "views": b}})
 
     @verb
     def publish(self, a, b):
@@ -182,23 +187,93 @@ class Verbs(machine.Site):
         order = {"data": {"title": TITLES[b % 4], "views": b % 4}} if b % 3 else {"action": "unpublish"}
         assert self.hook.send(collection="articles", slug=SLUGS[a % 4], **order).status_code < 500
 
-    @verb
-    def import_file(self, a, b):
+    def _import(self, site, a, b):
         path = self.folder / "articles.csv"
         path.write_text(f"slug,views\n{SLUGS[a % 4]},{b % 4}\n{SLUGS[(a + 1) % 4]},{a % 4}\n")
         with suppress(CommandError):
-            call_command("import", "demo", "articles", path, "--publish", "--key", "slug", stdout=StringIO())
+            self.command("import", site, "articles", path, "--publish", "--key", "slug")
+
+    @verb
+    def import_file(self, a, b):
+        self._import("demo", a, b)
+
+    @verb
+    def apply_schema(self, a, b):
+        self.command("schema", "export", "demo", path := self.folder / "schema.json")
+        schema = json.loads(path.read_text())
+        collections = {each["name"]: each for each in schema["collections"]}
+        authors, articles = collections["authors"], collections["articles"]
+        [body] = [field for field in articles["fields"] if field["type"] == "richtext"]
+        part, change = [
+            (authors, {"public": a % 2 == 0}),
+            (articles, {"urlPattern": f"/{a}/{{slug}}"}),
+            (schema, {"pageUrlPattern": f"/{a}/{{slug}}", "collections": [authors, articles]}),
+            (body, {"name": "text" if body["name"] == "body" else "body", "renamedFrom": body["name"]}),
+        ][b % 4]
+        part.update(change)
+        path.write_text(json.dumps(schema))
+        with suppress(CommandError):
+            self.command("schema", "apply", "demo", path, "--confirm")
+
+    @verb
+    def load_other_site(self, a, b):
+        self.command("dump", "demo", path := self.folder / "demo.zip")
+        Site.objects.filter(pk="other").delete()
+        self.command("load", "other", path)
+
+    @verb
+    def edit_loaded_site(self, a, b):
+        self._import("other", a, b)
+
+    def _submit_form(self, intent, a, b):
+        found = self.pick("articles", a, deleted_at=None)
+        form = Form(self.editor, "articles", found if a < 9 and Item.objects.filter(pk=found).exists() else "new")
+        form.send(intent, views=str(b % 4), **({"slug": SLUGS[b % 4]} if b > 7 else {}))
+
+    @verb
+    def admin_autosave(self, a, b):
+        with self.evicting_nothing():
+            self._submit_form("autosave", a, b)
+
+    @verb
+    def admin_save(self, a, b):
+        with self.evicting_nothing():
+            self._submit_form("save", a, b)
+
+    @verb
+    def admin_publish(self, a, b):
+        self._submit_form("publish", a, b)
+
+    @verb
+    def empty_bin(self, a, b):
+        collection = ("articles", "authors", "_pages")[a % 3]
+        binned = Item.objects.filter(collection__site="demo", collection__name=collection).exclude(deleted_at=None)
+        query = "&".join(f"id={item.pk}" for item in binned)
+        with self.evicting_nothing():
+            assert self.editor.post(f"{ROOT}/{collection}/bin/erase/?{query}").status_code < 500
+        assert not binned.all()
 
     @verb
     def admin_list_action(self, a, b):
         action = ("publish", "unpublish", "delete")[b % 3]
-        path = f"/admin/sites/demo/content/articles/{action}/?id={self.pick('articles', a)}"
+        path = f"{ROOT}/articles/{action}/?id={self.pick('articles', a)}"
         assert self.editor.post(path).status_code < 500
 
     @verb
     def upload_cover(self, a, b):
         self.asset = upload(self.api, "cover.png", png(width=10 + b))["id"]
         self._publish("articles", a, cover=self.asset)
+
+    @verb
+    def adopt_media(self, a, b):
+        """A file that was adopted unread gets its version and its size in pixels from a later run."""
+        (original := self.folder / "adopted.png").write_bytes(png())
+        store().put("demo/adopted.png", original, "image/png")
+        self.command("adoptmedia", "demo", *[["--no-fingerprint"], [], ["--private"]][b % 3])
+        store().delete("demo/adopted.png")
+        if b % 3 == 0:
+            self.asset = Asset.objects.get(site="demo", key="adopted.png").pk
+            self._publish("articles", a, cover=self.asset)
 
     @verb
     def edit_asset(self, a, b):
@@ -231,7 +306,7 @@ class Verbs(machine.Site):
 
     @verb
     def orm_bulk_create(self, a, b):
-        collection = Collection.objects.get(name="articles")
+        collection = Collection.objects.get(site="demo", name="articles")
         with suppress(Problem), transaction.atomic():
             [item] = Item.objects.bulk_create(
                 [Item(collection=collection, data={"views": b % 4, "slug": SLUGS[a % 4]})]
@@ -273,5 +348,7 @@ TOUR = """
     change_fields 0 1, change_block_type 0 0, change_role 0 1, change_site 0 0, add_or_drop_other_site 0 0,
     add_or_drop_other_site 0 0, orm_save 0 0, orm_update 1 1, orm_bulk_update 1 1, orm_cascade 0 3,
     orm_bulk_create 3 3, orm_rolled_back 0 3, orm_settings 0 2, orm_cascade 1 0, change_site 1 1,
-    add_or_drop_other_site 0 0
+    add_or_drop_other_site 0 0, admin_autosave 0 1, admin_save 0 2, admin_publish 0 3, adopt_media 0 0,
+    adopt_media 0 1, apply_schema 0 0, apply_schema 1 1, apply_schema 1 2, embed 0 0, apply_schema 0 3,
+    load_other_site 0 0, edit_loaded_site 0 2, delete 0 0, empty_bin 0 0, load_other_site 0 0
 """
