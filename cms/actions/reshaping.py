@@ -3,18 +3,17 @@
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Any
 
-import orjson
-
-from caching import changes, sql, tags
+from caching import changes, tags
 from caching.problems import Conflict, Invalid, Problem, Unconfirmed
 from cms.access.rights import EVERYTHING
 from cms.actions.guards import check_source
 from cms.actions.roles import check_permission
-from cms.content import index, rows
-from cms.content.rows import Stored, same
-from cms.models import ReleaseEntry, Revision, Role
+from cms.content import bulk, reindexing, sweeping
+from cms.content.rows import Data, Versions, same
+from cms.models import ReleaseEntry, Role
 from cms.query.reading import Reader
 from cms.schema.catalog import CollectionSchema, Schema
 from cms.schema.fields import NESTED_TYPES, PAGE_FIELDS, PAGES, Fields
@@ -64,60 +63,82 @@ def _keeps(old: Fields, new: Fields) -> bool:
     return all(name in new and storage_of(field) == storage_of(new[name]) for name, field in old.items())
 
 
-def _affected(before: Schema, after: Schema, renames: Renames) -> Iterator[CollectionSchema]:
+def _steady_fields(before: Schema, after: Schema, renames: Renames, name: str) -> set[str]:
+    """The fields of a collection whose stored values stay as they are."""
     same_locales = before.locales.keys() <= after.locales.keys()
     same_blocks = before.blocks.keys() == after.blocks.keys() and all(
-        _keeps(block.fields, after.blocks[name].fields) and not renames.get(f"block:{name}")
-        for name, block in before.blocks.items()
+        _keeps(block.fields, after.blocks[key].fields) and not renames.get(f"block:{key}")
+        for key, block in before.blocks.items()
     )
+    moves, new = renames.get(name, {}), after.collections[name].fields
+    return {
+        key
+        for key, field in before.collections[name].fields.items()
+        if _keeps({key: field}, new)
+        and key not in (*moves, *moves.values())
+        and (same_blocks or field.type not in NESTED_TYPES)
+        and (same_locales or not (field.localized or field.type in NESTED_TYPES))
+    }
+
+
+@dataclass(frozen=True)
+class _Move:
+    """Carries the data of one collection over."""
+
+    refit: Refit
+    collection: CollectionSchema
+    steady: set[str]
+
+    def data(self, data: Data) -> Data:
+        """Gives `data` itself if nothing in it changes."""
+        moving = {name: value for name, value in data.items() if name not in self.steady}
+        if same(moving, moved := self.refit.item(self.collection.name, moving)):
+            return data
+        return {name: value for name, value in data.items() if name in self.steady} | moved
+
+    def versions(self, held: Versions) -> Versions | None:
+        """`None` if nothing changes."""
+        draft = self.data(held.draft)
+        live = draft if held.live is held.draft else held.live and self.data(held.live)
+        scheduled = held.scheduled and self.data(held.scheduled)
+        if draft is held.draft and live is held.live and scheduled is held.scheduled:
+            return None
+        return Versions(held.id, draft, live, scheduled, held.is_binned)
+
+
+def _moves(before: Schema, after: Schema, renames: Renames) -> Iterator[_Move]:
     for name in before.collections.keys() & after.collections.keys():
-        fields = before.collections[name].fields
-        nested = any(field.type in NESTED_TYPES for field in fields.values())
-        localized = nested or any(field.localized for field in fields.values())
-        moved = renames.get(name) or not _keeps(fields, after.collections[name].fields)
-        if moved or (nested and not same_blocks) or (localized and not same_locales):
-            yield after.collections[name]
+        if (steady := _steady_fields(before, after, renames, name)) != before.collections[name].fields.keys():
+            yield _Move(Refit(after, before, renames), after.collections[name], steady)
 
 
-def _refit(refit: Refit, collection: CollectionSchema, stored: Stored) -> bool:
-    item, changed = stored.item, False
-    for holder, attribute in ((item, "data"), (item, "scheduled_data"), (stored.live, "data")):
-        if holder and (data := getattr(holder, attribute)) is not None:
-            setattr(holder, attribute, fitted := refit.item(collection.name, data))
-            changed |= not same(data, fitted)
-    stored.settle_state()
-    return changed
-
-
-def _carry_over(
-    refit: Refit, collection: CollectionSchema, counts: Counter[tuple[str, str]], *, confirm: bool, dry_run: bool
-) -> None:
-    for batch in rows.in_batches(collection.id):
-        changed = []
-        for stored in batch:
-            refit.effects.clear()
-            if _refit(refit, collection, stored):
-                changed.append(stored)
-                counts.update(refit.effects.keys())
+def _carry_over(move: _Move, counts: Counter[tuple[str, str]], *, confirm: bool, dry_run: bool) -> None:
+    def writing() -> bool:
         # After an effect that was not confirmed, everything will be rolled back, so only the counting goes on.
-        if not dry_run and (confirm or not counts):
-            rows.update([stored.item for stored in changed])
-            rows.update([stored.live for stored in changed if stored.live])
-            if any(refit.renames.values()):
-                _rename_in_history(replace(refit, renames_only=True), collection, [stored.item.pk for stored in batch])
+        return not dry_run and (confirm or not counts)
+
+    effects, renaming = move.refit.effects, any(move.refit.renames.values())
+    history = replace(move, refit=replace(move.refit, renames_only=True))
+    for batch in sweeping.items(move.collection.id):
+        changed = []
+        for held in batch:
+            effects.clear()
+            if moved := move.versions(held):
+                changed.append(moved)
+                counts.update(effects.keys())
+        if writing():
+            sweeping.rewrite(changed)
+            if renaming:
+                sweeping.rewrite_revisions([held.id for held in batch], history.data)
+    if renaming and writing():
+        _rename_in_releases(history)
 
 
-def _rename_in_history(refit: Refit, collection: CollectionSchema, ids: list[str]) -> None:
-    history = rows.select(Revision, f"item_id {sql.among('$1')}", [ids])
-    renamed = ((each, refit.item(collection.name, each.data)) for each in history)
-    sql.run_many(
-        "UPDATE cms_revision SET data = $3 WHERE item_id = $1 AND number = $2",
-        [(each.item_id, each.number, orjson.dumps(data).decode()) for each, data in renamed if data != each.data],
-    )
-    for entry in ReleaseEntry.objects.filter(item__in=ids, data__isnull=False):
-        entry.data, entry.previous = (
-            held and refit.item(collection.name, held) for held in (entry.data, entry.previous)
-        )
+def _rename_in_releases(history: _Move) -> None:
+    entries = ReleaseEntry.objects.filter(item__collection=history.collection.id, data__isnull=False)
+    for key in entries.values_list("pk", flat=True):
+        entry = entries.get(pk=key)
+        entry.data, entry.previous = (held and history.data(held) for held in (entry.data, entry.previous))
         entry.save(update_fields=["data", "previous"])
 
 
@@ -136,17 +157,11 @@ def _broken(schema: Schema) -> set[str]:
             if permission.get("filter") and permission["collection"] in schema.collections:
                 note(f"a row rule of the role {role.name}", check_permission, permission | {"fields": None})
     pages = schema.collections[PAGES]
-    for batch in rows.in_batches(pages.id):
-        for stored in batch:
-            versions = [stored.item.data, stored.item.scheduled_data, stored.live.data if stored.live else None]
-            for data in filter(None, versions if stored.item.deleted_at is None else []):
-                for section in blocks_in(PAGE_FIELDS["layoutConfig"], data.get("layoutConfig")):
-                    if "source" in section:
-                        note(
-                            f"a section of the page “{schema.title(pages, stored.item.data)}”",
-                            check_source,
-                            section["source"],
-                        )
+    for page in chain.from_iterable(sweeping.items(pages.id)):
+        for data in filter(None, () if page.is_binned else (page.draft, page.scheduled, page.live)):
+            for section in blocks_in(PAGE_FIELDS["layoutConfig"], data.get("layoutConfig")):
+                if "source" in section:
+                    note(f"a section of the page “{schema.title(pages, page.draft)}”", check_source, section["source"])
     return broken
 
 
@@ -165,12 +180,12 @@ def reshape(
     before: Schema, after: Schema, renames: Renames, commit: Callable[[], None], *, confirm: bool, dry_run: bool
 ) -> list[Effect]:
     """Moves content from one schema to the next, and then calls `commit` to store the definitions."""
-    affected = list(_affected(before, after, renames))
-    if affected:
+    if moves := list(_moves(before, after, renames)):
         require_nothing_breaks(before, after)
+        bulk.compress_quickly()
     counts: Counter[tuple[str, str]] = Counter()
-    for collection in affected:
-        _carry_over(Refit(after, before, renames), collection, counts, confirm=confirm, dry_run=dry_run)
+    for move in moves:
+        _carry_over(move, counts, confirm=confirm, dry_run=dry_run)
     effects = [Effect(field, change, entries) for (field, change), entries in sorted(counts.items())]
     if dry_run:
         return effects
@@ -179,8 +194,8 @@ def reshape(
     commit()
     if _reuses_a_name(before, renames):
         # Values have moved, though the stored definitions, whose changes are announced, may look just as before.
-        for collection in affected:
+        for collection in (move.collection for move in moves):
             event = changes.event_of("collection.changed", collection.name, public=collection.public)
             changes.record(after.site, [tags.collection(after.site, collection.name)], events=[event])
-            index.rebuild(after, collection)
+            reindexing.rebuild(after, collection)
     return effects

@@ -73,8 +73,9 @@ def save(actor: Actor, collection: str, edits: Sequence[Edit]) -> list[Stored]:
                 problems.append(problem)
         raise_together(problems)
         batch.require_references()
+        lines = [line for verb, items in done.items() for line in _audit_lines(batch, verb, items)]
         try:
-            batch.write()
+            batch.write(audit_lines=lines)
         except Duplicate as duplicate:
             paths = {stored.item.id: edit.path for stored, edit in zip(results, edits, strict=True)}
             raise duplicate.under(paths[duplicate.item_id]) from None
@@ -84,7 +85,6 @@ def save(actor: Actor, collection: str, edits: Sequence[Edit]) -> list[Stored]:
         batch.require_still("publish", [key for edit, key in pairs if edit.changes_live])
         if scheduled := done.get("schedule"):
             history.keep_current([stored.item.id for stored in scheduled])
-        rows.insert([line for verb, items in done.items() for line in _audit_lines(batch, verb, items)])
         return results
 
 

@@ -1,6 +1,6 @@
 """The items of one collection that a transaction changes: locked, edited in memory, then written together."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -13,7 +13,7 @@ from caching.problems import TooLarge
 from cms.access.actors import Actor
 from cms.content import announcing, index, rows, timetable
 from cms.content.rows import Stored, same
-from cms.models import Item, LiveItem, Revision
+from cms.models import AuditEntry, Item, LiveItem, Revision
 from cms.schema.catalog import CollectionSchema, Schema
 
 MAX_ITEM_BYTES = 4 << 20
@@ -132,12 +132,14 @@ class Batch:
         stored.item.deleted_at = self.now if binned else None
         self.touched[stored.item.id] = stored
 
-    def write(self, gone: str = "unpublished") -> None:
+    def write(self, gone: str = "unpublished", audit_lines: Sequence[AuditEntry] = ()) -> None:
         """`gone` is the verb for the events of items that left the live set."""
         touched = list(self.touched.values())
         for stored in touched:
             stored.settle_state()
         pairs = [(before, self.stored[key].live) for key, before in self._live_before.items()]
+        indexing = index.Update(self.schema, self.collection, [each.versions for each in touched], self.created)
+        indexing.write_keys()
         with sql.in_one_trip():
             rows.insert([each.item for each in touched if each.item.id in self.created])
             rows.update([each.item for each in touched if each.item.id not in self.created])
@@ -145,10 +147,11 @@ class Batch:
             sql.run_many(_MARK_PUBLISHED, self._published)
             rows.insert([after for before, after in pairs if after and not before])
             rows.update([after for before, after in pairs if after and before])
+            indexing.write_words()
+            rows.insert(audit_lines)
         self._published = []
         if removed := [before.pk for before, after in pairs if before and not after]:
             sql.run(f"DELETE FROM cms_liveitem WHERE id {sql.among('$1')}", [removed])
-        index.sync(self.schema, self.collection, touched, frozenset(self.created))
         announcing.announce(self.schema, self.collection, pairs, gone, items_stay=True)
         if self._already_so and not pairs:
             changes.vouch(self.schema.site)

@@ -1,27 +1,27 @@
 """Keeps the index tables in step with items: ordered and unique keys, references, and search words."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from hashlib import blake2b
-from typing import Any
 
 from django.db import IntegrityError, transaction
 
 from caching import sql
 from caching.problems import Conflict
-from cms.content import keys, rows, words
-from cms.content.rows import Stored
+from cms.content import bulk, keys, rows, words
+from cms.content.rows import Data, Versions
 from cms.models.index import DRAFT, LIVE, SCHEDULED
 from cms.schema import richtext, walking
 from cms.schema.catalog import CollectionSchema, Schema
-from cms.schema.fields import NESTED_TYPES, TEXT_TYPES, Field, Fields
+from cms.schema.fields import NESTED_TYPES, TEXT_TYPES, Field
 
 # PostgreSQL takes 1 MB of distinct words for a row.
 _MAX_WORD_BYTES = 700_000
 _HELD = (
-    f"SELECT item_id, stages, key, tie, NULL, NULL FROM cms_indexkey WHERE item_id {sql.among('$1')} UNION ALL"
-    f" SELECT item_id, stages, NULL, NULL, digest, id FROM cms_searchtext WHERE item_id {sql.among('$1')}"
+    "SELECT item_id, stages, key, tie, NULL, NULL FROM cms_indexkey WHERE item_id {0} UNION ALL"
+    " SELECT item_id, stages, NULL, NULL, digest, id FROM cms_searchtext WHERE item_id {0}"
 )
+_WORD_COLUMNS = ("item_id", "stages", "digest", "words")
 _KEY_COLUMNS = ("key", "tie", "item_id", "stages")
 # A key, its tie and its item.
 Key = tuple[str, str, str]
@@ -37,30 +37,14 @@ class Duplicate(Conflict):
         self.item_id = item_id
 
 
-def field_layout(fields: Fields) -> list[tuple[Any, ...]]:
-    return [(f.name, f.type, f.many, f.localized, f.collection) for f in fields.values()]
-
-
-def layout(collection: CollectionSchema) -> Any:
-    """Everything about a collection that decides its index rows."""
-    indexed = {f.name: f for f in collection.fields.values() if f.keyed or f.type in walking.HOLDS_REFERENCES}
-    searched = {field.name: field for field in collection.search_fields}
-    unique = [field.name for field in indexed.values() if field.unique]
-    return sorted(field_layout(indexed)), sorted(field_layout(searched)), sorted(unique), collection.singleton
-
-
-def _versions(stored: Stored) -> list[tuple[int, dict[str, Any]]]:
+def _staged(versions: Versions) -> list[tuple[int, Data]]:
     """Each distinct version of an item's data, with its stages. An item in the bin has no draft to index."""
-    item, live = stored.item, stored.live
-    draft = item.data if item.deleted_at is None else None
-    if live and live.data == draft:
-        versions = [(DRAFT | LIVE, live.data), (SCHEDULED, item.scheduled_data)]
-    else:
-        versions = [(DRAFT, draft), (LIVE, live and live.data), (SCHEDULED, item.scheduled_data)]
-    return [(stages, data) for stages, data in versions if data is not None]
+    draft, live = None if versions.is_binned else versions.draft, versions.live
+    staged = [(DRAFT | LIVE, live)] if live == draft else [(DRAFT, draft), (LIVE, live)]
+    return [(stages, data) for stages, data in (*staged, (SCHEDULED, versions.scheduled)) if data is not None]
 
 
-def _keys(schema: Schema, collection: CollectionSchema, item_id: str, data: dict[str, Any]) -> Iterator[Key]:
+def _keys(schema: Schema, collection: CollectionSchema, item_id: str, data: Data) -> Iterator[Key]:
     if collection.singleton:
         yield keys.singleton(collection), "", item_id
     for field in collection.fields.values():
@@ -79,7 +63,7 @@ def search_locales(schema: Schema, field: Field) -> list[str]:
     return list(schema.locales) if field.type in NESTED_TYPES else schema.locales_of(field)
 
 
-def _words(schema: Schema, collection: CollectionSchema, data: dict[str, Any]) -> str:
+def _words(schema: Schema, collection: CollectionSchema, data: Data) -> str:
     parts = []
     for field in collection.search_fields:
         for locale in search_locales(schema, field) if field.name in data else ():
@@ -95,93 +79,97 @@ def _words(schema: Schema, collection: CollectionSchema, data: dict[str, Any]) -
     return joined if len(joined) * 4 < _MAX_WORD_BYTES else joined.encode()[:_MAX_WORD_BYTES].decode(errors="ignore")
 
 
-def sync(
-    schema: Schema, collection: CollectionSchema, batch: Sequence[Stored], new: frozenset[str] = frozenset()
-) -> None:
-    """Writes only the rows that differ. `new` names items known to have none yet."""
-    wanted_keys: dict[Key, int] = defaultdict(int)
-    wanted_words: dict[tuple[str, str], int] = defaultdict(int)
-    for stored in batch:
-        item_id = stored.item.id
-        for stages, data in _versions(stored):
-            for key in _keys(schema, collection, item_id, data):
-                wanted_keys[key] |= stages
-            if stages != SCHEDULED and (text := _words(schema, collection, data)):
-                wanted_words[item_id, text] |= stages
-    known = [stored.item.id for stored in batch if stored.item.id not in new]
-    _replace(known, wanted_keys, wanted_words)
+class Update:
+    """Writes only the index rows that differ. `new` names items known to have none yet."""
+
+    def __init__(
+        self, schema: Schema, collection: CollectionSchema, batch: Sequence[Versions], new: Container[str] = ()
+    ) -> None:
+        self._schema, self._collection = schema, collection
+        self._staged = {versions.id: _staged(versions) for versions in batch}
+        known = [item_id for item_id in self._staged if item_id not in new]
+        picked, parameter = rows.one_of(known)
+        self._held = sql.run(_HELD.format(picked), [parameter]) if known else []
+
+    def write_keys(self) -> None:
+        """Not for use inside `sql.in_one_trip`: a unique key may pass from one item to another."""
+        held = {(key, tie, item_id): stages for item_id, stages, key, tie, _, _ in self._held if key}
+        wanted: dict[Key, int] = defaultdict(int)
+        for item_id, staged in self._staged.items():
+            for stages, data in staged:
+                for key in _keys(self._schema, self._collection, item_id, data):
+                    wanted[key] |= stages
+        outdated = [key[:2] for key in held if key not in wanted]
+        sql.run_many("DELETE FROM cms_indexkey WHERE key = $1 AND tie = $2", outdated)
+        restaged = [(*key[:2], stages) for key, stages in wanted.items() if held.get(key, stages) != stages]
+        sql.run_many("UPDATE cms_indexkey SET stages = $3 WHERE key = $1 AND tie = $2", restaged)
+        if missing := [(*key, stages) for key, stages in wanted.items() if key not in held]:
+            _insert_keys(missing)
+
+    def write_words(self) -> None:
+        held = {(item_id, digest): (row, stages) for item_id, stages, _, _, digest, row in self._held if row}
+        restaged = []
+
+        def missing() -> Iterator[sql.Row]:
+            for item_id, text, stages in self._wanted_words():
+                digest = int.from_bytes(blake2b(text.encode(), digest_size=8).digest(), signed=True)
+                if (row := held.pop((item_id, digest), None)) is None:
+                    yield item_id, stages, digest, text
+                elif row[1] != stages:
+                    restaged.append((row[0], stages))
+
+        if sql.POSTGRES and len(self._staged) >= bulk.COPY_FROM_ROWS:
+            bulk.stream("cms_searchtext", _WORD_COLUMNS, missing())
+        else:
+            sql.insert("cms_searchtext", _WORD_COLUMNS, list(missing()))
+        sql.run_many("UPDATE cms_searchtext SET stages = $2 WHERE id = $1", restaged)
+        if held:
+            picked, outdated = rows.one_of([row for row, _ in held.values()])
+            sql.run_many(f"DELETE FROM cms_searchtext WHERE id {picked}", [[outdated]])
+
+    def _wanted_words(self) -> Iterator[tuple[str, str, int]]:
+        for item_id, staged in self._staged.items():
+            texts: dict[str, int] = {}
+            for stages, data in staged:
+                if stages != SCHEDULED and (text := _words(self._schema, self._collection, data)):
+                    texts[text] = texts.get(text, 0) | stages
+            for text, stages in texts.items():
+                yield item_id, text, stages
 
 
-def _replace(known: list[str], wanted_keys: dict[Key, int], wanted_words: dict[tuple[str, str], int]) -> None:
-    held = sql.run(_HELD, [known]) if known else []
-    _sync_keys({(key, tie, item_id): stages for item_id, stages, key, tie, _, _ in held if key}, wanted_keys)
-    _sync_words({(item_id, digest): (row, stages) for item_id, stages, _, _, digest, row in held if row}, wanted_words)
+def sync(schema: Schema, collection: CollectionSchema, batch: Sequence[Versions], new: Container[str] = ()) -> None:
+    update = Update(schema, collection, batch, new)
+    update.write_keys()
+    update.write_words()
 
 
-def _sync_keys(held: dict[Key, int], wanted: dict[Key, int]) -> None:
-    sql.run_many("DELETE FROM cms_indexkey WHERE key = $1 AND tie = $2", [key[:2] for key in held if key not in wanted])
-    sql.run_many(
-        "UPDATE cms_indexkey SET stages = $3 WHERE key = $1 AND tie = $2",
-        [(*key[:2], stages) for key, stages in wanted.items() if held.get(key, stages) != stages],
-    )
-    if not (missing := [(*key, stages) for key, stages in wanted.items() if key not in held]):
-        return
+def _insert_keys(missing: list[tuple[str, str, str, int]]) -> None:
+    unique = [(key, item_id) for key, tie, item_id, _ in missing if not tie]
     try:
-        with transaction.atomic():
+        # Only a unique key can fail, and the savepoint lets us ask which.
+        with transaction.atomic(savepoint=bool(unique)):
             sql.insert("cms_indexkey", _KEY_COLUMNS, missing)
     except IntegrityError:
-        unique = [(key, item_id) for key, tie, item_id, _ in missing if not tie]
-        statement = f"SELECT key FROM cms_indexkey WHERE tie = '' AND key {sql.among('$1')}"
-        taken = {key for (key,) in sql.run(statement, [[key for key, _ in unique]])}
-        for key, item_id in unique:
-            if key in taken:
-                raise Duplicate(key, item_id) from None
-            taken.add(key)
-        raise Duplicate(*unique[0]) from None
+        if not unique:
+            raise
+        # The holder may have let go of it meanwhile.
+        raise next(iter(_duplicates(unique)), Duplicate(*unique[0])) from None
 
 
-def _sync_words(held: dict[tuple[str, int], tuple[int, int]], wanted: dict[tuple[str, str], int]) -> None:
-    missing, restaged = [], []
-    for (item_id, text), stages in wanted.items():
-        digest = int.from_bytes(blake2b(text.encode(), digest_size=8).digest(), signed=True)
-        if (row := held.pop((item_id, digest), None)) is None:
-            missing.append((item_id, stages, digest, text))
-        elif row[1] != stages:
-            restaged.append((row[0], stages))
-    outdated = [[row[0] for row in held.values()]]
-    with sql.in_one_trip():
-        sql.run_many(f"DELETE FROM cms_searchtext WHERE id {sql.among('$1')}", [outdated] if held else [])
-        sql.run_many("UPDATE cms_searchtext SET stages = $2 WHERE id = $1", restaged)
-        sql.insert("cms_searchtext", ("item_id", "stages", "digest", "words"), missing)
-
-
-def clashes(
-    schema: Schema, collection: CollectionSchema, versions: Sequence[tuple[str, dict[str, Any]]]
-) -> list[Duplicate]:
-    """The unique values in `versions`, each an item's id and data, that another item holds or also asks for."""
-    wanted = [
-        (key, item) for item, data in versions for key, tie, _ in _keys(schema, collection, item, data) if not tie
-    ]
+def _duplicates(wanted: list[tuple[str, str]]) -> list[Duplicate]:
+    """`wanted` has unique keys, each with the item that asks for it."""
     statement = f"SELECT key, item_id FROM cms_indexkey WHERE tie = '' AND key {sql.among('$1')}"
     holders = {row[0]: row[1] for row in sql.run(statement, [[key for key, _ in wanted]])}
     return [Duplicate(key, item) for key, item in wanted if holders.setdefault(key, item) != item]
 
 
+def clashes(schema: Schema, collection: CollectionSchema, versions: Sequence[tuple[str, Data]]) -> list[Duplicate]:
+    """The unique values in `versions`, each an item's id and data, that another item holds or also asks for."""
+    return _duplicates(
+        [(key, item) for item, data in versions for key, tie, _ in _keys(schema, collection, item, data) if not tie]
+    )
+
+
 def forget(ids: list[str]) -> None:
-    _replace(ids, {}, {})
-
-
-def rebuild(schema: Schema, collection: CollectionSchema) -> None:
-    count = 0
-    for batch in rows.in_batches(collection.id):
-        try:
-            sync(schema, collection, batch)
-        except Duplicate as duplicate:
-            [stored] = [each for each in batch if each.item.id == duplicate.item_id]
-            title = schema.title(collection, stored.item.data)
-            raise Conflict(
-                f"The existing content does not allow this. “{title}”: {duplicate.errors[0]['message']}"
-            ) from None
-        count += len(batch)
-    if count > rows.BATCH:
-        rows.refresh_statistics()
+    for table in ("cms_indexkey", "cms_searchtext") if ids else ():
+        sql.run(f"DELETE FROM {table} WHERE item_id {sql.among('$1')}", [ids])

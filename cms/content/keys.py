@@ -7,6 +7,14 @@ from cms.schema import scalars
 from cms.schema.catalog import CollectionSchema
 from cms.schema.fields import Field
 
+# What the key that keeps a singleton single has in place of a field's name.
+NO_FIELD = ""
+
+
+def of_field(collection: CollectionSchema, name: str) -> tuple[str, str]:
+    """The range of a field's value keys, in all locales."""
+    return f"{collection.id}.{name}.", f"{collection.id}.{name}/"
+
 
 def empty(collection: CollectionSchema, field: Field, locale: str) -> str:
     """The key of items without a value. It is the lowest of the field's range."""
@@ -34,12 +42,16 @@ def references_to(target_id: str) -> tuple[str, str]:
     return f">{target_id}|", f">{target_id}}}"
 
 
+def reference_ending(collection: CollectionSchema, name: str) -> str:
+    return f"|{collection.id}.{name}"
+
+
 def reference(collection: CollectionSchema, field: Field, target_id: str) -> str:
-    return f"{references_to(target_id)[0]}{collection.id}.{field.name}"
+    return f">{target_id}{reference_ending(collection, field.name)}"
 
 
 def singleton(collection: CollectionSchema) -> str:
-    return f"{collection.id}..|"
+    return f"{collection.id}.{NO_FIELD}.|"
 
 
 def field_name(key: str) -> str:

@@ -30,7 +30,7 @@ def _reindex(schema: Schema, collection: CollectionSchema, pairs: Pairs[Any]) ->
     ids = [row.pk for before, after in pairs if (row := after or before)]
     found = rows.load(ids, lock="NO KEY UPDATE")
     index.forget([each for each in ids if each not in found])
-    index.sync(schema, collection, list(found.values()))
+    index.sync(schema, collection, [stored.versions for stored in found.values()])
     for stored in found.values():
         stored.settle_state()
     states = [(each.item.pk, each.item.state, each.item.published_at) for each in found.values()]

@@ -7,7 +7,7 @@ from django.dispatch import receiver
 from caching import changes, sql, tags, tombstones
 from caching.models import new_token
 from caching.tracking import Pairs, rows_changed
-from cms.content import index
+from cms.content import reindexing
 from cms.models import BlockType, Collection, Site
 from cms.schema import catalog
 from cms.schema.catalog import BlockSchema, CollectionSchema, Schema
@@ -40,7 +40,7 @@ def site_changed(pairs: Pairs[Site], **_: Any) -> None:
         if schema and before and after and before.locales != after.locales:
             for collection in schema.collections.values():
                 if any(field.localized or field.type in NESTED_TYPES for field in collection.fields.values()):
-                    index.rebuild(schema, collection)
+                    reindexing.rebuild(schema, collection)
 
 
 def _definition(row: Collection | None) -> Any:
@@ -60,13 +60,11 @@ def collection_changed(pairs: Pairs[Collection], **_: Any) -> None:
             changes.record(site, fired, events=events, lift=[tombstones.name(site, "collection", row.name)])
         schema = _renew(site)
         if schema and before and after:
-            collection = schema.collections[after.name]
-            if index.layout(CollectionSchema.of(before)) != index.layout(collection):
-                index.rebuild(schema, collection)
+            reindexing.follow(schema, CollectionSchema.of(before), schema.collections[after.name])
 
 
 def _block_layout(row: BlockType | None) -> Any:
-    return row and (row.name, index.field_layout(BlockSchema.of(row).fields))
+    return row and (row.name, reindexing.field_layout(BlockSchema.of(row).fields))
 
 
 def _block_labels(row: BlockType | None) -> Any:
@@ -85,4 +83,4 @@ def block_type_changed(pairs: Pairs[BlockType], **_: Any) -> None:
             if any(field.type in NESTED_TYPES for field in collection.fields.values()):
                 changes.record(schema.site, [tags.collection(schema.site, collection.name)])
                 if reshaped:
-                    index.rebuild(schema, collection)
+                    reindexing.rebuild(schema, collection)

@@ -8,7 +8,7 @@ from typing import IO
 from caching.problems import Problem
 from cms.access.actors import Actor
 from cms.actions.saving import Edit, save
-from cms.content import rows
+from cms.content import bulk, rows
 from cms.content.index import Duplicate
 from cms.query.reading import Reader
 from cms.query.selecting import Row
@@ -154,6 +154,7 @@ def import_file(
         spool: Spool[Record] = resources.enter_context(Spool())
         surveyed = survey(table, options, spool, lambda count: progress(count, None))
         with undoing.transaction(dry_run=options.dry_run):
+            bulk.compress_quickly()
             planned = plan(actor, name, surveyed, options)
             report.notes = table.notes + planned.notes
             run, done, analysed = _Run(actor, planned, options, report, resources), 0, 0
@@ -161,10 +162,10 @@ def import_file(
                 run.add(batch)
                 progress(done := done + len(batch), spool.count)
                 # Plans made for an empty table would scan it for every batch.
-                if planned.looks_up and done >= max(BATCH_ROWS, analysed * 30) and done < spool.count:
-                    rows.refresh_statistics()
-                    analysed = done
+                if planned.looks_up and report.created >= max(BATCH_ROWS, analysed * 30) and done < spool.count:
+                    bulk.refresh_statistics()
+                    analysed = report.created
             run.finish()
             if not options.dry_run and report.created + report.updated > BATCH_ROWS:
-                rows.refresh_statistics()
+                bulk.refresh_statistics()
     return report

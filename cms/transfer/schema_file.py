@@ -125,6 +125,13 @@ class _Applying:
         except Problem as problem:
             raise problem.under(path) from None
 
+    def save(self, path: str, action: Callable[..., Any], *arguments: Any) -> None:
+        """The same for an action that reports its effects, which so goes through the content only once."""
+        try:
+            self.effects += action(self.actor, *arguments, confirm=True)[1]
+        except Problem as problem:
+            raise problem.under(path) from None
+
     def settings(self, before: Document, wanted: Document) -> None:
         if changed := {key: wanted[key] for key in _SETTINGS if wanted.get(key, before[key]) != before[key]}:
             self.run("", sites.update_site, changed)
@@ -140,13 +147,13 @@ class _Applying:
         }
         # Everything exists before anything points at it, so definitions may point at each other.
         for name in sorted(wanted["collections"].keys() - held["collections"].keys()):
-            self.run(f"collections.{name}", modelling.save_collection, {"name": name})
+            self.save(f"collections.{name}", modelling.save_collection, {"name": name})
         for name in sorted(wanted["blockTypes"].keys() - held["blockTypes"].keys()):
-            self.run(f"blockTypes.{name}", modelling.save_block_type, _detached(targets["blockTypes"][name]))
+            self.save(f"blockTypes.{name}", modelling.save_block_type, _detached(targets["blockTypes"][name]))
         for kind, save in _SAVE.items():
             for name, definition in targets[kind].items():
                 if definition != held[kind].get(name):
-                    self.run(f"{kind}.{name}", save, definition, name)
+                    self.save(f"{kind}.{name}", save, definition, name)
         self._remove({kind: [each for name, each in held[kind].items() if name not in wanted[kind]] for kind in _SAVE})
 
     def _remove(self, unwanted: dict[str, list[dict[str, Any]]]) -> None:
@@ -156,7 +163,7 @@ class _Applying:
                 kept = [each for each in definition["fields"] if each.get("collection") not in leaving]
                 if kept != definition["fields"] or any(each.get("components") for each in kept):
                     loose = _detached(_DEFAULTS[kind] | {"fields": kept})
-                    self.run(f"{kind}.{definition['name']}", save, loose, definition["name"])
+                    self.save(f"{kind}.{definition['name']}", save, loose, definition["name"])
         for kind in ("collections", "blockTypes"):
             for definition in unwanted[kind]:
                 self.run(f"{kind}.{definition['name']}", _DELETE[kind], definition["name"])

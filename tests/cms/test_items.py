@@ -1,8 +1,15 @@
+import threading
+
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from caching import sql
+from caching.changes import transaction
 from caching.models import Change
+from cms.access.actors import Actor
+from cms.actions import removing, saving
 from tests.support.api import data, error, layer
+from tests.support.services import eventually
 from tests.support.threads import together
 
 
@@ -165,3 +172,27 @@ def test_sending_the_same_json_numbers_again_changes_nothing(api):
     api.publish("notes", item, numbers=numbers)
     entry = data(api.get(f"items/notes/{item}"))
     assert (entry["revision"], entry["data"]["numbers"]) == (1, numbers)
+
+
+def test_a_publish_reads_three_times_and_writes_its_rows_in_one_statement(on_services, blog):
+    item_id = blog.publish("articles", title="Before", slug="one")
+    with CaptureQueriesContext(connection) as queries:
+        saving.save(Actor.system("demo"), "articles", [saving.Edit(item_id, {"title": "After"}, publish=True)])
+    assert [each["sql"].split()[0] for each in queries if "cms_" in each["sql"]] == ["SELECT"] * 3 + ["WITH"]
+
+
+def test_a_writer_that_waited_for_an_item_sees_what_was_published_meanwhile(on_services, blog):
+    item_id, holding = blog.draft("articles", title="First"), threading.Event()
+
+    def publish_slowly():
+        with transaction():
+            saving.publish(Actor.system("demo"), "articles", [item_id])
+            holding.set()
+            eventually(lambda: sql.run("SELECT 1 FROM pg_locks WHERE NOT granted"))
+
+    def unpublish():
+        assert holding.wait(30)
+        removing.unpublish(Actor.system("demo"), "articles", [item_id])
+
+    together(publish_slowly, unpublish)
+    assert data(blog.visitor.deliver("items", "articles")) == []

@@ -10,7 +10,7 @@ from caching import changes, shapes
 from caching.problems import Conflict, Invalid, Problem
 from cms.access.actors import Actor
 from cms.actions import audit, sites
-from cms.content import index, rows, timetable
+from cms.content import bulk, index, rows, timetable
 from cms.content.rows import Stored
 from cms.models import Item, LiveItem, Role, Site
 from cms.schema import catalog, values
@@ -132,7 +132,7 @@ def _insert_entries(schema: Schema, batch: list[Line], ids: Identities) -> None:
         rows.insert([stored.item for stored in entries])
         rows.insert([stored.live for stored in entries if stored.live])
         with located(f"{layout.ENTRIES.file}, collection {collection.name}"):
-            index.sync(schema, collection, entries, frozenset(stored.item.pk for stored in entries))
+            index.sync(schema, collection, [each.versions for each in entries], {each.item.id for each in entries})
 
 
 def _row(schema: Schema, part: Part, line: dict[str, Any], ids: Identities) -> Any:
@@ -166,6 +166,7 @@ def load(actor: Actor, file: IO[bytes]) -> Loaded:
         ids = Identities(archive, held)
         _receive_files(actor.site, archive, ids, received)
         with changes.transaction():
+            bulk.compress_quickly()
             try:
                 _fill(_without_defaults(_create_site(actor, archive.manifest, ids)), archive, ids, received)
             except IntegrityError as error:
@@ -173,5 +174,5 @@ def load(actor: Actor, file: IO[bytes]) -> Loaded:
             timetable.record_change(actor.site)
             audit.record(actor, "load site", [(actor.site, layout.described(archive.manifest["counts"]))])
             if archive.manifest["counts"][layout.ENTRIES.name] > rows.BATCH:
-                rows.refresh_statistics()
+                bulk.refresh_statistics()
     return Loaded(archive.manifest["counts"], ids.are_new)

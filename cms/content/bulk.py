@@ -1,0 +1,44 @@
+"""What makes writing very many rows quick on PostgreSQL."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from django.db import connection, models
+
+from caching import sql
+from cms.models import IndexKey, Item, LiveItem, SearchText
+
+# Fewer rows are quicker to insert than to copy.
+COPY_FROM_ROWS = 50
+
+
+def stream(table: str, columns: Sequence[str], rows: Iterable[Sequence[Any]], types: Sequence[str] = ()) -> None:
+    """Sends each row as it is made, so that PostgreSQL works while Python does. With `types`, in binary form."""
+    statement = f"COPY {table} ({sql_names(columns)}) FROM STDIN (FORMAT {'binary' if types else 'text'})"
+    with connection.wrap_database_errors, connection.cursor() as cursor, cursor.copy(statement) as copy:
+        if types:
+            copy.set_types(types)
+        for row in rows:
+            copy.write_row(row)
+
+
+def sql_names(columns: Iterable[str]) -> str:
+    return ", ".join(f'"{column}"' for column in columns)
+
+
+def compress_quickly() -> None:
+    """For the rest of the transaction. PostgreSQL's default method takes a fifth of the time of a large import."""
+    if sql.POSTGRES:
+        sql.run(
+            "SELECT set_config(name, 'lz4', true) FROM pg_settings"
+            " WHERE name = 'default_toast_compression' AND 'lz4' = ANY(enumvals)"
+        )
+
+
+def refresh_statistics(changed: Iterable[type[models.Model]] = (Item, LiveItem, IndexKey, SearchText)) -> None:
+    """Lets the planner know about a bulk change at once."""
+    for model in changed:
+        # Whole JSON values are slow to sample, and no query compares them.
+        columns = [str(f.column) for f in model._meta.concrete_fields if not isinstance(f, models.JSONField)]
+        table = model._meta.db_table
+        sql.run(f"ANALYZE (SKIP_LOCKED) {table} ({sql_names(columns)})" if sql.POSTGRES else f"ANALYZE {table}")
