@@ -12,8 +12,8 @@ from caching import changes
 from caching.problems import Conflict, Forbidden, Invalid, NotFound, Problem, Unauthenticated
 from cms.access import links
 from cms.access.actors import Actor
+from cms.access.granting import grantable_role, require_grantable
 from cms.actions import accounts, audit
-from cms.actions.roles import grantable_role, require_grantable
 from cms.models import Invitation, Membership, User
 from cms.validation import Strict, validated
 

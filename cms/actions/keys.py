@@ -11,8 +11,8 @@ from caching import changes
 from caching.front.admission import key_principal
 from caching.problems import Conflict, Forbidden, Invalid, NotFound
 from cms.access.actors import Actor
+from cms.access.granting import grantable_role, require_grantable, require_may_become
 from cms.actions import audit
-from cms.actions.roles import grantable_role, require_grantable, require_may_become
 from cms.models import ApiKey
 from cms.validation import Strict, validated
 

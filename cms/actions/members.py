@@ -10,8 +10,8 @@ from rest_framework import serializers
 from caching import changes
 from caching.problems import Conflict, NotFound
 from cms.access.actors import Actor
+from cms.access.granting import grantable_role, require_grantable
 from cms.actions import audit
-from cms.actions.roles import grantable_role, require_grantable
 from cms.models import Invitation, Membership
 from cms.validation import Strict, validated
 

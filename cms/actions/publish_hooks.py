@@ -8,9 +8,9 @@ from rest_framework import serializers
 
 from caching.problems import Forbidden, NotFound
 from cms.access.actors import Actor
+from cms.access.granting import grantable_role, is_grantable, require_grantable, require_may_become
 from cms.actions import audit
 from cms.actions.keys import within_own_life
-from cms.actions.roles import grantable_role, is_grantable, require_grantable, require_may_become
 from cms.actions.webhooks import grace_in
 from cms.models import PublishHook, Receipt
 from cms.validation import Strict, validated

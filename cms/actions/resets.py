@@ -11,9 +11,9 @@ from caching import changes
 from caching.problems import Conflict, Forbidden, NotFound, Problem, RateLimited
 from cms.access import links, throttle
 from cms.access.actors import Actor
+from cms.access.granting import require_may_become
 from cms.access.throttle import Budget
 from cms.actions import accounts, audit, members
-from cms.actions.roles import require_may_become
 from cms.models import Membership, User
 
 LIFETIME = timedelta(hours=24)

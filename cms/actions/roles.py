@@ -1,3 +1,5 @@
+"""Defining roles, and keeping their rules true when the schema changes."""
+
 from typing import Any
 
 from django.db.models import RestrictedError
@@ -7,7 +9,7 @@ from caching import changes, shapes
 from caching.problems import Conflict, Forbidden, Invalid, NotFound
 from cms.access import asset_rules
 from cms.access.actors import Actor
-from cms.access.bundles import rights_of
+from cms.access.granting import require_grantable
 from cms.access.rights import ACTIONS, AREAS, EVERY_COLLECTION, EVERYTHING
 from cms.actions import audit
 from cms.models import Role
@@ -42,31 +44,6 @@ def definition_of(role: Role) -> dict[str, Any]:
 def stored_role(site: str, name: str) -> Role:
     if (role := Role.objects.filter(site=site, name=name).first()) is None:
         raise NotFound(f"There is no role {name}.")
-    return role
-
-
-def require_grantable(actor: Actor, role: Role) -> None:
-    actor.rights.require_covers(rights_of(role, actor.id), actor.id)
-
-
-def is_grantable(actor: Actor, role: Role) -> bool:
-    try:
-        require_grantable(actor, role)
-    except Forbidden:
-        return False
-    return True
-
-
-def require_may_become(actor: Actor, role: Role, principal: str) -> None:
-    """For handing out another holder's credentials: `$CURRENT_USER` then means that holder, with all their rows."""
-    actor.rights.require_covers(rights_of(role, principal))
-
-
-def grantable_role(actor: Actor, name: str) -> Role:
-    """The named role, if the actor holds all that it grants."""
-    if (role := Role.objects.filter(site=actor.site, name=name).first()) is None:
-        raise Invalid(f"There is no role {name}.", "role")
-    require_grantable(actor, role)
     return role
 
 

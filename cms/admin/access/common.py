@@ -7,7 +7,7 @@ from django.http import HttpResponse
 from django.template.response import TemplateResponse
 
 from cms.access.actors import Actor
-from cms.actions.roles import is_grantable
+from cms.access.granting import is_grantable
 from cms.admin.base import FormScreen, Page
 from cms.models import Role
 

@@ -7,8 +7,8 @@ from django.http import HttpResponse
 from django.urls import path
 
 from cms.access.actors import Actor
+from cms.access.granting import is_grantable
 from cms.actions import roles
-from cms.actions.roles import is_grantable
 from cms.admin.access import rules
 from cms.admin.base import ConfirmScreen, Screen
 from cms.admin.modelling.base import DefinitionForm, DefinitionScreen
