@@ -12,6 +12,8 @@ from rest_framework import serializers
 from caching import changes
 from caching.problems import Conflict, Forbidden, Invalid, NotFound, Unauthenticated
 from cms.access import throttle
+from cms.access.actors import Actor
+from cms.access.rights import EVERYTHING
 from cms.actions import audit
 from cms.models import User
 from cms.validation import Strict, validated
@@ -68,15 +70,21 @@ def check_password(name: str, password: str, address: str, marks: Collection[str
     return user
 
 
-def set_password(user: User, password: str, *, exposed: bool) -> None:
+def _store_password(user: User, password: str) -> None:
     """Ends the account's other sessions, and its reset links."""
     try:
         password_validation.validate_password(password, user)
     except ValidationError as error:
         raise Invalid(" ".join(error.messages), "password") from None
     user.set_password(password)
-    user.password_exposed = exposed
-    user.save(update_fields=["password", "password_exposed"])
+    user.save(update_fields=["password", "password_exposed", "password_exposed_to"])
+
+
+def set_password(user: User, password: str, *, shown_to: Actor | None) -> None:
+    """Through a link. `shown_to` is the site's manager who has seen it, and so may have used it."""
+    user.password_exposed = shown_to is not None
+    user.password_exposed_to = shown_to.id if shown_to and shown_to.rights != EVERYTHING else ""
+    _store_password(user, password)
 
 
 def change_password(owner: User, password: str) -> User:
@@ -85,7 +93,7 @@ def change_password(owner: User, password: str) -> User:
         user = locked(owner.pk)
         if user.password != owner.password:
             raise Conflict("The account has changed in the meantime. Sign in again.")
-        set_password(user, password, exposed=user.password_exposed)
+        _store_password(user, password)
         audit.record_account(user, "change password", user)
         return user
 

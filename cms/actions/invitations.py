@@ -67,12 +67,16 @@ def invite(actor: Actor, given: Any) -> tuple[Invitation, str]:
     return invitation, ""
 
 
+def _sender(invitation: Invitation) -> Actor:
+    return Actor.of_principal(invitation.site_id, invitation.invited_by, "link")
+
+
 def opened(token: str) -> Invitation:
     """The invitation, for as long as its sender could still make it."""
     invitation = Invitation.objects.filter(hashed=_hashed(token), expires_at__gt=timezone.now()).first()
     try:
         if invitation:
-            sender = Actor.of_principal(invitation.site_id, invitation.invited_by, "link")
+            sender = _sender(invitation)
             sender.rights.require_manage("roles")
             require_grantable(sender, invitation.role)
             return invitation
@@ -88,6 +92,7 @@ def accept(token: str, owner: User | None, *, name: str = "", password: str = ""
     """
     with changes.transaction():
         invitation = opened(token)
+        sender = _sender(invitation)
         user = (found := accounts.named(invitation.email)) and accounts.locked(found.pk)
         if user != owner or (user and owner and user.password != owner.password) or not invitation.delete()[0]:
             raise Conflict("The account has changed in the meantime. Open the link again.")
@@ -97,7 +102,7 @@ def accept(token: str, owner: User | None, *, name: str = "", password: str = ""
         user = user or User.objects.create(username=invitation.email, email=invitation.email, first_name=name)
         Membership.objects.get_or_create(site=invitation.site, user=user, defaults={"role": invitation.role})
         if needs_password:
-            accounts.set_password(user, password, exposed=not invitation.mailed)
+            accounts.set_password(user, password, shown_to=None if invitation.mailed else sender)
         actor = Actor.of_principal(invitation.site_id, user.principal, "link")
         audit.record(actor, "join site", [(user.principal, f"{user.username} ({invitation.role})")])
         return user

@@ -1,5 +1,6 @@
 """The people of a site. Nobody changes a member who holds more than they do."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -8,11 +9,11 @@ from django.utils import timezone
 from rest_framework import serializers
 
 from caching import changes
-from caching.problems import Conflict, NotFound
+from caching.problems import Conflict, Forbidden, NotFound, Unauthenticated
 from cms.access.actors import Actor
-from cms.access.granting import grantable_role, require_grantable
-from cms.actions import audit
-from cms.models import Invitation, Membership
+from cms.access.granting import grantable_role, is_grantable, require_grantable
+from cms.actions import accounts, audit
+from cms.models import Invitation, Membership, Role
 from cms.validation import Strict, validated
 
 
@@ -62,13 +63,29 @@ def changeable(actor: Actor, member_id: str) -> Membership | Invitation:
     return row
 
 
+def _require_own_password(membership: Membership, role: Role) -> None:
+    """A manager who may know the member's password must not gain by the member's new role."""
+    # The lock waits for a reset that is under way.
+    user = accounts.locked(membership.user_id)
+    if not user.password_exposed_to:
+        return
+    for principal in (user.principal, user.password_exposed_to):
+        with suppress(Unauthenticated, Forbidden):
+            if is_grantable(Actor.of_principal(membership.site_id, principal, "link"), role):
+                return
+    message = f"Someone who holds less than this role was shown the link that set the password of {user}."
+    raise Conflict(f"{message} Reset the password, and change the role once they have chosen a new one.", "role")
+
+
 def change_role(actor: Actor, member_id: str, given: Any) -> Member:
     with changes.transaction():
         row = changeable(actor, member_id)
         if isinstance(row, Invitation):
             # Whoever was shown its link may hold less than the new role.
             raise Conflict("An invitation keeps its role. Invite the address again with the new one.")
-        row.role = grantable_role(actor, validated(RoleChange, given)["role"])
+        role = grantable_role(actor, validated(RoleChange, given)["role"])
+        _require_own_password(row, role)
+        row.role = role
         row.save()
         audit.record(actor, "change member", [(member_id, f"{row} ({row.role})")])
         return Member.of(row)

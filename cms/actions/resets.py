@@ -99,25 +99,25 @@ def _mail_quietly(user: User) -> None:
         _mail(user)
 
 
-def opened(token: str) -> tuple[User, bool]:
-    """The account, and whether a site's manager has seen this link."""
+def opened(token: str) -> tuple[User, Actor | None]:
+    """The account, and the site's manager who has seen this link, if one has."""
     with suppress(signing.BadSignature, Problem), changes.transaction():
         claims = signing.loads(token, salt=_SALT, max_age=LIFETIME)
         user = accounts.locked(claims["user"])
         _require_active(user)
-        if "site" in claims:
-            manager = Actor.of_principal(claims["site"], claims["by"], "link")
+        manager = Actor.of_principal(claims["site"], claims["by"], "link") if "site" in claims else None
+        if manager:
             _require_may_see_link(manager, _membership(manager, user.principal))
         if "superuser" in claims:
             accounts.require_superuser(accounts.locked(int(claims["superuser"])))
         if constant_time_compare(claims["state"], _state(user)):
-            return user, "site" in claims
+            return user, manager
     raise NotFound("This link has been used or has expired. Ask for a new one.")
 
 
 def complete(token: str, password: str) -> User:
     with changes.transaction():
-        user, exposed = opened(token)
-        accounts.set_password(user, password, exposed=exposed)
+        user, manager = opened(token)
+        accounts.set_password(user, password, shown_to=manager)
         audit.record_account(user, "reset password", user, "link")
         return user

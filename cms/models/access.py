@@ -19,6 +19,8 @@ class User(auth.AbstractUser, TrackedModel):
     time_zone = models.CharField(max_length=64, blank=True)
     # Set while the password goes back to a link that a site's manager was shown, and so may be known to them.
     password_exposed = models.BooleanField(default=False, editable=False)
+    # That manager's principal, if their role allowed less than everything.
+    password_exposed_to = models.CharField(max_length=64, default="", db_default="", editable=False)
 
     objects = UserManager()  # type: ignore[misc]
 
@@ -36,7 +38,7 @@ class User(auth.AbstractUser, TrackedModel):
         """Saves a random password, and gives it."""
         password = get_random_string(20)
         self.set_password(password)
-        self.password_exposed = False
+        self.password_exposed, self.password_exposed_to = False, ""
         self.save()
         return password
 

@@ -168,6 +168,32 @@ def test_an_admin_who_used_a_link_keeps_nothing_once_the_account_reaches_further
     assert reset(api).status_code == 403
 
 
+@pytest.mark.parametrize("link_of", ["invitation", "reset"])
+def test_a_manager_who_used_a_link_does_not_rise_with_the_member(api, link_of):
+    manager = api.as_role("manager", allow("*", "read", "create"), manage=["roles"])
+    data(api.post("roles", {"name": "creator", "permissions": allow("*", "read", "create")}))
+    if link_of == "reset":
+        follow(invite(api, "reader")["link"], SECOND)
+    managers_session = follow((data(reset(manager)) if link_of == "reset" else invite(manager, "reader"))["link"])
+    managers_session.post("/admin/profile/password/", {"current": FIRST, "password": FIRST + "!", "again": FIRST + "!"})
+    data(api.patch(f"members/{principal()}", {"role": "creator"}))
+    assert "Reset the password" in error(api.patch(f"members/{principal()}", {"role": "admin"}), 409)["message"]
+    data(api.post(f"api-keys/{manager.key_id}/revoke"))
+    data(api.patch(f"members/{principal()}", {"role": "reader"}))
+    assert api.patch(f"members/{principal()}", {"role": "admin"}).status_code == 409
+    ada = follow(data(reset(api))["link"], SECOND)
+    data(api.patch(f"members/{principal()}", {"role": "admin"}))
+    assert enters(ada) and not enters(managers_session)
+
+
+def test_a_member_whom_an_admin_invited_is_promoted_freely(api):
+    former_admin = api.as_role("admin")
+    ada = follow(invite(former_admin, "reader")["link"])
+    data(api.post(f"api-keys/{former_admin.key_id}/revoke"))
+    data(api.patch(f"members/{principal()}", {"role": "admin"}))
+    assert ada.get("/admin/sites/demo/keys/").status_code == 200
+
+
 def test_a_superuser_promotes_resets_and_deactivates(api):
     follow(invite(api)["link"])
     root, screen = superuser(), f"/admin/users/{User.objects.get(username=ADA).pk}/"
