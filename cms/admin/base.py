@@ -17,6 +17,7 @@ from caching.problems import Forbidden, Invalid, NotFound, Problem
 from cms.access.actors import Actor
 from cms.admin import navigation
 from cms.admin.site import admin_site
+from cms.api.errors import as_problems
 from cms.models import User
 from cms.schema import catalog
 
@@ -55,9 +56,10 @@ class Page(TemplateView):
     def dispatch(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
         """Handlers take only the request; the URL's parts are in `self.kwargs`."""
         try:
-            self.admit()
-            self.prepare()
-            return super().dispatch(request)
+            with as_problems():
+                self.admit()
+                self.prepare()
+                return super().dispatch(request)
         except Problem as problem:
             return self.refuse(problem)
 
@@ -152,7 +154,8 @@ class FormPage(FormMixin, Page):
         form = self.get_form()
         if form.is_valid():
             try:
-                return self.save(form)
+                with as_problems():
+                    return self.save(form)
             except Problem as problem:
                 add_errors(form, problem)
         return self.form_invalid(form)

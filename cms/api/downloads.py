@@ -6,10 +6,10 @@ from django.http.response import HttpResponseBase
 from caching import proxies, shapes
 from caching.front import admission
 from caching.front.door import require_site_shape
-from caching.problems import Invalid, NotFound
+from caching.problems import Invalid, NotFound, Problem
 from cms import assets
 from cms.access.actors import Actor
-from cms.api.errors import as_problem
+from cms.api.errors import as_problems
 from cms.api.json import dumps
 from media import keys, links
 from media.models import Asset
@@ -51,10 +51,9 @@ def _answer(request: HttpRequest, key: str) -> HttpResponseBase:
 
 def download(request: HttpRequest, key: str) -> HttpResponseBase:
     try:
-        response = _answer(request, key)
-    except Exception as error:
-        if (problem := as_problem(error)) is None:
-            raise
+        with as_problems():
+            response = _answer(request, key)
+    except Problem as problem:
         headers = {"Cache-Control": "no-store", **problem.headers}
         response = HttpResponse(dumps(problem.body()), "application/json", problem.status, headers=headers)
     response["Access-Control-Allow-Origin"] = "*"

@@ -1,3 +1,5 @@
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from django.core.exceptions import RequestDataTooBig, TooManyFieldsSent
@@ -29,6 +31,17 @@ def as_problem(error: BaseException) -> Problem | None:
     if isinstance(error, TooManyFieldsSent):
         return Invalid("The request has too many parameters.")
     return MethodNotAllowed(str(error.detail)) if isinstance(error, exceptions.MethodNotAllowed) else None
+
+
+@contextmanager
+def as_problems() -> Iterator[None]:
+    """Raises what `as_problem` makes of an exception in its place."""
+    try:
+        yield
+    except Exception as error:
+        if (problem := as_problem(error)) and problem is not error:
+            raise problem from error
+        raise
 
 
 def handle(error: Exception, context: dict[str, Any]) -> Response | None:

@@ -9,7 +9,7 @@ from django.template.loader import render_to_string
 from django.utils import timezone
 from rest_framework import serializers
 
-from caching.problems import Invalid, Problem
+from caching.problems import Invalid, Problem, Unavailable
 from cms.actions import drafting
 from cms.actions.saving import Edit
 from cms.admin.base import JsonScreen
@@ -54,7 +54,8 @@ class Save(JsonScreen, EditingScreen):
     http_method_names = ["post"]
 
     def refuse(self, problem: Problem) -> HttpResponse:
-        return JsonResponse(problem.body())
+        # The form's script tries again later only after a status that says the request failed.
+        return super().refuse(problem) if isinstance(problem, Unavailable) else JsonResponse(problem.body())
 
     def post(self, request: HttpRequest) -> HttpResponse:
         try:

@@ -119,3 +119,8 @@ def test_the_preview_shows_the_draft_here_or_in_the_frontend(blog, editor, artic
     assert data(blog.visitor.deliver("items", f"articles/rye?{query}"))["title"] == "Spelt"
     data(blog.patch("site", {"previewUrl": "https://site.example/api/draft"}))
     assert preview("frontend").startswith("https://site.example/api/draft?preview=")
+
+
+def test_a_form_that_is_too_large_is_told_so(editor, article, settings):
+    form = Form(editor, "articles", article)
+    assert form.send(body="x" * settings.DATA_UPLOAD_MAX_MEMORY_SIZE)["errors"][0]["code"] == "TOO_LARGE"
