@@ -83,3 +83,13 @@ def test_a_role_a_key_and_a_member_from_start_to_end(page, studio):
     ada.reload()
     ada.get_by_role("link", name="Forgotten your password?").click()
     look(ada, "forgotten")
+
+
+def test_reloading_a_new_token_does_not_rotate_the_key_again(page, studio):
+    app = studio.api.as_role("reader")
+    page.goto(f"/admin/sites/demo/keys/{app.key_id}/rotate/")
+    page.get_by_label("The old token stops working").select_option(label="In a day")
+    page.get_by_role("button", name="Rotate key").click()
+    renewed = studio.server.api(page.locator("#secret").inner_text())
+    page.reload()
+    assert app.get("permissions/me").status_code == renewed.get("permissions/me").status_code == 200
