@@ -12,8 +12,11 @@ class Unsatisfiable(Problem):
     code = "RANGE_NOT_SATISFIABLE"
 
 
-def asked_in(request: HttpRequest, size: int, etag: str) -> range | None:
-    """`None` means the whole file, which is also the answer to several ranges or a malformed one."""
+def asked_in(request: HttpRequest, size: int, etag: str | None) -> range | None:
+    """`None` means the whole file, which is also the answer to several ranges or a malformed one.
+
+    A download is resumed only if its `If-Range` is `etag`.
+    """
     found = _RANGE.fullmatch(request.headers.get("Range", ""))
     if not found or not any(found.groups()) or request.headers.get("If-Range", etag) != etag:
         return None

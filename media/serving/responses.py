@@ -34,6 +34,8 @@ class _Body:
     size: int
     # Takes the start and the length.
     read: Callable[[int, int], lanes.Chunks]
+    # A rendition that is made again, by another libvips, has the same weak ETag and may have other bytes.
+    resumable: bool = False
 
 
 class _Deferred(Exception):
@@ -74,7 +76,7 @@ class _Download:
     def _original(self) -> _Body:
         asset = self.asset
         size = asset.size if asset.content_hash else store().size(asset.file)
-        return _Body(asset.content_type, size, partial(store().read, asset.file))
+        return _Body(asset.content_type, size, partial(store().read, asset.file), resumable=True)
 
     def _admit_rendering(self, plan: Plan) -> None:
         if not lanes.was_deferred(self.request):
@@ -111,7 +113,7 @@ class _Download:
 
     def _send(self, body: _Body, validator: str) -> HttpResponseBase:
         request, etag = self.request, f'W/"{validator}"' if validator else ""
-        asked = ranges.asked_in(request, body.size, etag)
+        asked = ranges.asked_in(request, body.size, etag if body.resumable else None)
         part = asked or range(body.size)
         response: HttpResponseBase
         if request.method == "HEAD":

@@ -167,6 +167,13 @@ def test_ranges(api, asked, status, content, content_range):
         assert (body(response, status), response["Content-Length"]) == (content, str(len(content)))
 
 
+def test_a_resumed_rendition_starts_over_since_it_may_have_been_made_again(api):
+    asset = upload(api, "a.png", png())
+    whole = fetch(api, asset, "&width=20")
+    assert body(fetch(api, asset, "&width=20", {"Range": "bytes=5-"}), 206) == body(whole)[5:]
+    assert body(fetch(api, asset, "&width=20", {"Range": "bytes=5-", "If-Range": whole["ETag"]})) == body(whole)
+
+
 def test_a_resumed_download_starts_over_if_the_file_changed(api):
     old = upload(api, "a.bin", b"0123456789")
     resume = {"Range": "bytes=5-", "If-Range": fetch(api, old)["ETag"]}
