@@ -4,7 +4,7 @@ import time
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
 from typing import Any
-from urllib.parse import quote, urlencode, urlsplit, urlunsplit
+from urllib.parse import urlencode, urlsplit, urlunsplit
 
 from django.conf import settings
 from django.core import signing
@@ -18,8 +18,10 @@ from cms.models import Item, Release, ReleaseEntry
 from cms.query import reading
 from cms.query.operators import MAX_LISTED_VALUES
 from cms.query.reading import Reader
+from cms.query.selecting import Row
 from cms.releases import members
-from cms.schema import catalog, refit
+from cms.schema import addresses, catalog, refit
+from cms.schema.catalog import CollectionSchema
 from cms.schema.fields import MEDIA, PAGES
 
 DEFAULT_SECONDS = 3600
@@ -87,9 +89,10 @@ def _frontend_address(reader: Reader, token: str, link: str | None, **about: str
     return urlunsplit(parts._replace(query=f"{parts.query}&{added}".lstrip("&")))
 
 
-def _view_address(reader: Reader, token: str, path: str) -> str:
+def _view_address(reader: Reader, token: str, collection: CollectionSchema, row: Row) -> str | None:
+    path = addresses.view_path(reader.schema, collection, row.id, reader.readable_data(collection, row.data))
     query = {"preview": token} | ({} if reader.locale == reader.schema.default_locale else {"locale": reader.locale})
-    return f"{settings.PUBLIC_URL}/view/{reader.schema.site}/{quote(path)}?{urlencode(query)}"
+    return path and f"{settings.PUBLIC_URL}{path}?{urlencode(query)}"
 
 
 def _address(reader: Reader, token: str, name: str, item_id: str) -> str | None:
@@ -98,19 +101,18 @@ def _address(reader: Reader, token: str, name: str, item_id: str) -> str | None:
         raise NotFound(f"There is no entry {item_id}.")
     if not row.is_draft:
         raise Forbidden("Only those who may update or publish an entry see its draft.")
-    data = reader.readable_data(collection, row.data)
     if schema.preview_url:
-        link = schema.frontend_link(collection, item_id, data, reader.locale)
+        link = schema.frontend_link(collection, item_id, reader.readable_data(collection, row.data), reader.locale)
         return _frontend_address(reader, token, link, collection=name, id=item_id, locale=reader.locale)
-    path = schema.slug(collection, data) if name == PAGES else f"~{name}/{item_id}"
-    return _view_address(reader, token, path) if path else None
+    return _view_address(reader, token, collection, row)
 
 
 def _home_address(reader: Reader, token: str) -> str | None:
     if reader.schema.preview_url:
         return _frontend_address(reader, token, None, locale=reader.locale)
-    has_home = reader.can_read(PAGES) and reader.by_slug(reader.schema.collections[PAGES], "home")
-    return _view_address(reader, token, "home") if has_home else None
+    pages = reader.schema.collections[PAGES]
+    home = reader.by_slug(pages, "home") if reader.can_read(PAGES) else None
+    return _view_address(reader, token, pages, home) if home else None
 
 
 def open_token(site: str, token: str, caller: Rights | None = None) -> Preview:

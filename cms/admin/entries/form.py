@@ -1,9 +1,7 @@
 """The form of an item or page. The server describes the fields, and `static/lumibase/editor/` draws them."""
 
 from typing import Any
-from urllib.parse import quote
 
-from django.conf import settings
 from django.conf.locale import LANG_INFO
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
@@ -16,6 +14,7 @@ from cms.admin.entries.entry import Entry
 from cms.content import usage
 from cms.content.rows import same
 from cms.query.spec import Query
+from cms.schema import addresses
 from cms.schema.catalog import CollectionSchema
 from cms.schema.fields import MEDIA, PAGES, Fields
 
@@ -50,8 +49,14 @@ class EditingScreen(CollectionScreen):
         known: dict[str, Any] = {"editable": [name for name in self.fields if writable and writable.allows(name)]}
         if entry:
             known |= {"id": entry.id, "url": entry.url, "title": entry.title, "live": entry.is_live}
-            context |= {"usage": usage.of(self.actor, self.schema, entry.id), "delivery": self._delivery_url(entry)}
-            context["address"] = entry.is_live and self.schema.frontend_url and self._frontend_link(entry)
+            schema, collection = self.schema, self.collection
+            context |= {
+                "usage": usage.of(self.actor, schema, entry.id),
+                "delivery": addresses.entry_url(schema, collection, entry.id, entry.data),
+                "address": entry.is_live
+                and schema.frontend_url
+                and schema.frontend_link(collection, entry.id, entry.data),
+            }
         if item:
             times = {"publishAt": item.publish_at, "unpublishAt": item.unpublish_at}
             known |= {"revision": item.revision} | {key: at and wire.local_time(at) for key, at in times.items()}
@@ -64,16 +69,6 @@ class EditingScreen(CollectionScreen):
             "panel": render_to_string("admin/entries/panel.html", context),
             "badges": render_to_string("admin/entries/badges.html", context),
         }
-
-    def _frontend_link(self, entry: Entry) -> str | None:
-        return self.schema.frontend_link(self.collection, entry.id, entry.data)
-
-    def _delivery_url(self, entry: Entry) -> str:
-        root, site = f"{settings.PUBLIC_URL}/api/v1/deliver", self.actor.site
-        if self.collection.name != PAGES:
-            return f"{root}/items/{site}/{self.collection.name}/{entry.id}"
-        slug = self.schema.slug(self.collection, entry.data)
-        return f"{root}/page/{site}/{quote(slug)}" if slug else ""
 
 
 class EntryForm(EditingScreen):

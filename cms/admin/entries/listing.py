@@ -3,7 +3,6 @@
 from functools import cached_property
 from typing import Any
 
-from django.conf import settings
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
@@ -16,7 +15,7 @@ from cms.admin.entries.entry import STATUSES, Entry, entries_of
 from cms.admin.entries.wording import Wording
 from cms.query.reading import Found
 from cms.query.spec import Query
-from cms.schema import walking
+from cms.schema import addresses, walking
 from cms.schema.fields import INDEXABLE_TYPES, PAGES, REFERENCE_TYPES, Field, Fields
 
 _COLUMN_TYPES = INDEXABLE_TYPES | REFERENCE_TYPES | {"text"}
@@ -110,7 +109,6 @@ class Entries(CollectionScreen):
         wording, sort = Wording(self.schema, self._labels(entries)), "".join(query.sort)
         uncounted = found.total is None and found.next_cursor is not None
         total = query.offset + len(entries) + uncounted if found.total is None else found.total
-        kind = "pages" if self.collection.name == PAGES else "items"
         return super().get_context_data(
             rows=[(entry, [self._cell(wording, field, entry) for field in self.columns]) for entry in entries],
             headings=[self._heading(field, sort) for field in (self.title_field, *self.columns)],
@@ -123,6 +121,5 @@ class Entries(CollectionScreen):
             uncounted=uncounted,
             broad=query.search and not (query.sort or query.filter or query.status) and total >= SEARCH_DEPTH,
             may=self.allowed(),
-            delivery=f"{settings.PUBLIC_URL}/api/v1/deliver/{kind}/{self.actor.site}"
-            + (f"/{self.collection.name}" if kind == "items" else ""),
+            delivery=addresses.list_url(self.actor.site, self.collection.name),
         )

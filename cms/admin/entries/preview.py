@@ -1,7 +1,7 @@
 """Sends the preview pane to the built-in view or to the site's own frontend, with a fresh token."""
 
 from typing import Any
-from urllib.parse import quote, urlencode
+from urllib.parse import urlencode
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
@@ -11,8 +11,8 @@ from django.views.decorators.clickjacking import xframe_options_sameorigin
 from cms.access.preview import make_link, make_token
 from cms.admin.entries.base import CollectionScreen
 from cms.admin.entries.entry import Entry
+from cms.schema import addresses
 from cms.schema.catalog import CollectionSchema, Schema
-from cms.schema.fields import PAGES
 
 
 def has_frontend(schema: Schema, collection: CollectionSchema) -> bool:
@@ -28,9 +28,8 @@ class Preview(CollectionScreen):
 
     def _built_in(self, entry: Entry, locale: str) -> str | None:
         """A path, since the view lets only its own origin frame it, and the admin may have several host names."""
-        name = self.collection.name
-        path = self.schema.slug(self.collection, entry.data) if name == PAGES else f"~{name}/{entry.id}"
-        return path and f"/view/{self.actor.site}/{quote(path)}?{self._query(entry, locale)}"
+        path = addresses.view_path(self.schema, self.collection, entry.id, entry.data)
+        return path and f"{path}?{self._query(entry, locale)}"
 
     def _frontend(self, entry: Entry, locale: str) -> str | None:
         if self.schema.preview_url and entry.item:

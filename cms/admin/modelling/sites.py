@@ -11,10 +11,10 @@ from django.urls import path, reverse
 from cms.access.actors import Actor
 from cms.actions import accounts, sites
 from cms.admin.base import FormPage
-from cms.admin.modelling.addresses import delivery_url
 from cms.admin.modelling.base import DefinitionForm, DefinitionScreen
 from cms.admin.modelling.rows import Lines, Rows
 from cms.admin.navigation import Link, site_url
+from cms.schema.addresses import delivery_url
 from cms.schema.catalog import Schema
 
 
@@ -86,7 +86,7 @@ class Settings(DefinitionScreen):
     def addresses(self) -> list[tuple[str, str]]:
         kinds = {"All pages": "pages", "Changes": "changes", "Sitemap": "sitemap.xml", "llms.txt": "llms.txt"}
         others = [(label, delivery_url(kind, self.actor.site)) for label, kind in kinds.items()]
-        return [("One page", delivery_url("page", self.actor.site, "{slug}")), *others]
+        return [("One page", delivery_url("page", self.actor.site) + "/{slug}"), *others]
 
     def store(self, definition: dict[str, Any], confirm: bool) -> HttpResponse:
         sites.update_site(self.actor, definition, confirm=confirm)

@@ -11,11 +11,11 @@ from cms.access.actors import Actor
 from cms.actions import modelling
 from cms.admin.base import ConfirmScreen, Screen
 from cms.admin.modelling import fields
-from cms.admin.modelling.addresses import delivery_url
 from cms.admin.modelling.base import DefinitionForm, DefinitionScreen
 from cms.admin.modelling.rows import Rows
 from cms.admin.navigation import Link, site_url
 from cms.models import Item
+from cms.schema.addresses import list_url
 from cms.schema.catalog import Schema
 from cms.schema.fields import PAGES
 
@@ -52,7 +52,7 @@ class Collections(Screen):
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         rows = [
-            {"collection": each, "address": delivery_url("items", self.actor.site, name)}
+            {"collection": each, "address": list_url(self.actor.site, name)}
             for name, each in self.schema.collections.items()
             if name != PAGES
         ]
@@ -87,7 +87,7 @@ class EditCollection(DefinitionScreen):
     def addresses(self) -> list[tuple[str, str]]:
         if not self.name:
             return []
-        collection, listing = self.schema.collection(self.name), delivery_url("items", self.actor.site, self.name)
+        collection, listing = self.schema.collection(self.name), list_url(self.actor.site, self.name)
         one = f"{listing}/{{{'slug' if collection.slug_field else 'id'}}}"
         return [("The entry", listing)] if collection.singleton else [("All entries", listing), ("One entry", one)]
 
