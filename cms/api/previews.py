@@ -5,6 +5,7 @@ from rest_framework.response import Response
 from caching import shapes
 from caching.problems import Invalid
 from cms.access import preview
+from cms.access.preview_links import make_link
 from cms.api.base import ManagementView, reply
 from cms.schema.fields import PAGES
 from cms.validation import Strict, named, validated
@@ -29,7 +30,7 @@ class PreviewLinks(ManagementView):
         if "page" in asked and "id" in asked:
             raise Invalid("Name an item or a page, not both.", "page")
         item_id = asked.get("id") or asked.get("page")
-        link = preview.make_link(
+        link = make_link(
             self.actor,
             (asked.get("collection", PAGES), item_id) if item_id else None,
             release_id=asked.get("release", ""),

@@ -8,7 +8,8 @@ from django.shortcuts import redirect
 from django.utils.decorators import method_decorator
 from django.views.decorators.clickjacking import xframe_options_sameorigin
 
-from cms.access.preview import make_link, make_token
+from cms.access.preview import make_token
+from cms.access.preview_links import make_link
 from cms.admin.entries.base import CollectionScreen
 from cms.admin.entries.entry import Entry
 from cms.schema import addresses

@@ -9,6 +9,7 @@ from django.shortcuts import redirect
 
 from caching.problems import NotFound
 from cms.access import preview
+from cms.access.preview_links import make_link
 from cms.admin.base import FormScreen, Screen
 from cms.admin.releases.base import ReleaseScreen
 from cms.releases import members
@@ -53,7 +54,7 @@ class Preview(ReleaseScreen):
     def get(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
         entries = members.targets_of(self.actor, [self.release])[self.release.pk]
         target = next((entry for entry in entries if entry[1] == request.GET.get("id")), None)
-        if (url := preview.make_link(self.actor, target, release_id=self.release.pk).url) is None:
+        if (url := make_link(self.actor, target, release_id=self.release.pk).url) is None:
             raise NotFound("There is nothing to show yet. A page needs a slug.")
         return redirect(url)
 
@@ -75,5 +76,5 @@ class Share(FormScreen, ReleaseScreen):
     submit_label = "Make a link"
 
     def save(self, form: ShareForm) -> HttpResponse:
-        link = preview.make_link(self.actor, release_id=self.release.pk, seconds=form.cleaned_data["seconds"])
+        link = make_link(self.actor, release_id=self.release.pk, seconds=form.cleaned_data["seconds"])
         return self.render_to_response(self.get_context_data(form=form, link=link))
