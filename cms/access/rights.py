@@ -9,6 +9,8 @@ from cms.schema.catalog import Schema
 from cms.schema.fields import SYSTEM_FIELDS
 
 ACTIONS = ("read", "create", "update", "delete", "publish")
+# Those whose holder needs to know the fields.
+FIELD_ACTIONS = ("read", "create", "update")
 AREAS = ("site", "schema", "roles", "keys", "webhooks")
 EVERY_COLLECTION = "*"
 CURRENT_USER = "$CURRENT_USER"

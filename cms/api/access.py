@@ -1,5 +1,6 @@
 """Roles, API keys, the audit log and the caller's own rights."""
 
+from functools import partial
 from typing import Any
 
 from rest_framework.request import Request
@@ -8,8 +9,8 @@ from rest_framework.response import Response
 from caching.origin import Bundle
 from cms.actions import audit, keys, roles
 from cms.api.base import ManagementView, listing, reply
-from cms.models import ApiKey, Role
-from cms.query import spec
+from cms.api.paging import paged, query_in
+from cms.models import ApiKey, AuditEntry, Role
 
 
 class Roles(ManagementView):
@@ -70,13 +71,11 @@ class OwnPermissions(ManagementView):
         return reply({"site": self.actor.site, "principal": bundle.principal, **bundle.rules})
 
 
+def _audit_line(line: AuditEntry) -> dict[str, Any]:
+    who = {"at": line.at, "actor": line.actor, "actorName": line.actor_name, "via": line.via}
+    return who | {"action": line.action, "collection": line.collection, "target": line.target, "summary": line.summary}
+
+
 class AuditLog(ManagementView):
     def get(self, request: Request) -> Response:
-        query = spec.from_parameters(request.query_params.items())  # type: ignore[arg-type]
-        lines = audit.visible(self.actor, query.search)
-        listed = [
-            {"at": line.at, "actor": line.actor, "actorName": line.actor_name, "via": line.via, "action": line.action}
-            | {"collection": line.collection, "target": line.target, "summary": line.summary}
-            for line in lines[query.offset : query.offset + query.limit]
-        ]
-        return reply(listed, total=lines.count())
+        return paged(request, audit.visible(self.actor, query_in(request).search), partial(map, _audit_line))

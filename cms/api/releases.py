@@ -1,4 +1,5 @@
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 from rest_framework import serializers
@@ -10,8 +11,8 @@ from cms.actions import releases, releasing
 from cms.actions.saving import KEEP
 from cms.api.base import ManagementView, reply
 from cms.api.entries import Schedule
+from cms.api.paging import paged
 from cms.models import Release
-from cms.query import spec
 from cms.releases import members, review
 from cms.schema.fields import PAGES
 from cms.validation import Strict, validated
@@ -58,9 +59,7 @@ class ReleaseView(ManagementView):
 
 class Releases(ReleaseView):
     def get(self, request: Request) -> Response:
-        query = spec.from_parameters(request.query_params.items())  # type: ignore[arg-type]
-        found = members.releases_of(self.actor)
-        return reply(_listed(self.actor, list(found[query.offset : query.offset + query.limit])), total=found.count())
+        return paged(request, members.releases_of(self.actor), partial(_listed, self.actor))
 
     def post(self, request: Request) -> Response:
         return self.one(releases.save_release(self.actor, self.body), 201)

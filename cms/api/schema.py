@@ -7,7 +7,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from caching.problems import NotFound
-from cms.access.rights import ACTIONS
+from cms.access.rights import FIELD_ACTIONS
 from cms.actions import modelling, sites
 from cms.actions.reshaping import Effect
 from cms.api.base import ManagementView, listing, reply
@@ -32,7 +32,7 @@ class SchemaView(ManagementView):
         rights, definition = self.actor.rights, modelling.definition_of(row)
         if "schema" in rights.manage:
             return definition
-        if not (rules := [rule for action in ACTIONS[:3] if (rule := rights.rule(row.name, action))]):
+        if not (rules := [rule for action in FIELD_ACTIONS if (rule := rights.rule(row.name, action))]):
             return None
         return definition | {
             "fields": [field for field in row.fields if any(rule.allows(field["name"]) for rule in rules)]

@@ -4,7 +4,19 @@ from django.urls import path, register_converter
 from django.urls.converters import IntConverter, StringConverter
 
 from caching import shapes
-from cms.api import access, assets, discovery, items, members, previews, purge, releases, schema, webhooks
+from cms.api import (
+    access,
+    assets,
+    discovery,
+    items,
+    members,
+    previews,
+    publish_hooks,
+    purge,
+    releases,
+    schema,
+    webhooks,
+)
 from cms.schema.fields import PAGES
 
 
@@ -47,7 +59,18 @@ urlpatterns = [
     path("releases/<id>/unpublish", releases.Unpublish.as_view()),
     path("releases/<id>/rollback", releases.RollBack.as_view()),
     path("preview-links", previews.PreviewLinks.as_view()),
-    *webhooks.urlpatterns,
+    path("webhooks", webhooks.Webhooks.as_view()),
+    path("webhooks/<id>", webhooks.OneWebhook.as_view()),
+    path("webhooks/<id>/rotate", webhooks.RotateWebhook.as_view()),
+    path("webhooks/<id>/test", webhooks.SendTest.as_view()),
+    path("webhooks/<id>/resend", webhooks.Resend.as_view()),
+    path("webhooks/<id>/deliveries", webhooks.Deliveries.as_view()),
+    path("webhooks/<id>/deliveries/<event>/resend", webhooks.Resend.as_view()),
+    path("publish-hooks", publish_hooks.PublishHooks.as_view()),
+    path("publish-hooks/<id>", publish_hooks.OnePublishHook.as_view()),
+    path("publish-hooks/<id>/rotate", publish_hooks.RotatePublishHook.as_view()),
+    path("publish-hooks/<id>/receipts", publish_hooks.Receipts.as_view()),
+    path("hooks/<id>", publish_hooks.Inbound.as_view()),
     path("openapi.json", discovery.OpenApi.as_view()),
     path("types.ts", discovery.Types.as_view()),
     path("site", schema.Site.as_view()),

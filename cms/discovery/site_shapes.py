@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from itertools import count
 
-from cms.access.rights import Rights
+from cms.access.rights import FIELD_ACTIONS, Rights
 from cms.discovery import shapes
 from cms.discovery.shapes import ANY, TEXT, TIME, Shape, either, list_of, map_of, maybe, noted, one_of, record, ref
 from cms.schema.catalog import BlockSchema, CollectionSchema, Schema
@@ -17,7 +17,6 @@ _SCALARS = {
     "datetime": TIME,
     "json": ANY,
 }
-_ANY_USE = ("read", "create", "update")
 _HINTS = {"decimal": "An exact decimal, as text.", "richtext": "Sanitised HTML."}
 _TIMES = {"createdAt": TIME, "updatedAt": TIME, "publishedAt": noted(maybe(TIME), "Null only in a preview.")}
 _SOURCE = record({"collection": TEXT}, limit=ANY, orderBy=ANY, filter=ANY, fields=ANY)
@@ -41,7 +40,9 @@ class SiteShapes:
 
     def __init__(self, schema: Schema, rights: Rights, *, whole: bool = False) -> None:
         self.schema, self.rights, self.whole = schema, rights, whole
-        known = {name: each for name, each in schema.collections.items() if self.fields(each, *_ANY_USE) is not None}
+        known = {
+            name: each for name, each in schema.collections.items() if self.fields(each, *FIELD_ACTIONS) is not None
+        }
         self.pages = known.pop(PAGES, None)
         self.collections = list(known.values())
         self.readable = [each for each in self.collections if self.may(each, "read")]
@@ -95,7 +96,7 @@ class SiteShapes:
         return {name: noted(self._delivered(field), _about(field)) for name, field in fields.items()}
 
     def stored_fields(self, collection: CollectionSchema) -> dict[str, Shape]:
-        return self._stored_fields(self.fields(collection, *_ANY_USE) or {})
+        return self._stored_fields(self.fields(collection, *FIELD_ACTIONS) or {})
 
     def _stored_fields(self, fields: Fields) -> dict[str, Shape]:
         return {name: noted(self._stored(field), _about(field)) for name, field in fields.items()}
