@@ -19,7 +19,7 @@ from cms.validation import Strict, validated
 from media import intake, keys
 from media.models import Asset
 
-Check = Callable[[Asset], bool]
+MayReplace = Callable[[Asset], bool]
 
 
 class Point(Strict):
@@ -27,6 +27,7 @@ class Point(Strict):
     y = serializers.FloatField(min_value=0, max_value=1)
 
     def validate(self, point: dict[str, float]) -> dict[str, float]:
+        # NaN passes the limits above.
         if not all(0 <= value <= 1 for value in point.values()):
             raise serializers.ValidationError("Must be two numbers from 0 to 1.")
         return point
@@ -57,7 +58,7 @@ def _locked(actor: Actor, action: str, asset_id: str) -> Asset:
     return asset
 
 
-def _admit_upload(actor: Actor, existing: Asset | None, details: dict[str, Any], may_replace: Check) -> str:
+def _admit_upload(actor: Actor, existing: Asset | None, details: dict[str, Any], may_replace: MayReplace) -> str:
     if existing and not may_replace(existing):
         raise Conflict(f"The file {existing.key} exists already.", "key")
     action = "update" if existing else "create"
@@ -80,7 +81,7 @@ def _save(actor: Actor, action: str, asset: Asset, columns: dict[str, Any], verb
 
 
 def put(
-    actor: Actor, key: str, columns: dict[str, Any], details: dict[str, Any], may_replace: Check, new_id: str = ""
+    actor: Actor, key: str, columns: dict[str, Any], details: dict[str, Any], may_replace: MayReplace, new_id: str = ""
 ) -> Asset:
     """Points a checked key at a file that is in storage already."""
 

@@ -1,6 +1,6 @@
 """The checks that item actions share. Their errors tell nothing about rows or fields that the actor cannot see."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Any
 
 from caching import sql
@@ -27,6 +27,13 @@ def check_source(reader: Reader, source: dict[str, Any]) -> None:
     collection, query = reader.schema.collections[name], spec.from_source(source)
     reader.check(collection, query)
     Shaper(reader).check(collection, query.selection)
+
+
+def errors_on(fields: Collection[str], errors: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """The errors, less what they say of any other field."""
+    shown = {"", *fields}
+    kept = [error for error in errors if error.get("path", "").partition(".")[0] in shown]
+    return kept if kept or not errors else Invalid("A field that your role cannot see is missing or invalid.").errors
 
 
 def require_revision(stored: Stored, expected: int | None) -> None:
@@ -93,9 +100,7 @@ class GuardedBatch(Batch):
             constraints.check(self.schema, self.collection.fields, data, names)
         except Problem as problem:
             known = {*self.reader.readable_fields(self.collection), *(names or ())}
-            problem.errors = [error for error in problem.errors if error["path"].partition(".")[0] in known]
-            if not problem.errors:
-                raise Invalid("A field that your role cannot see is missing or invalid.") from None
+            problem.errors = errors_on(known, problem.errors)
             raise
 
     def note_references(self, before: dict[str, Any], after: dict[str, Any], path: str) -> None:

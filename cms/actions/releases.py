@@ -36,7 +36,7 @@ class ReleaseDefinition(Strict):
 def save_release(actor: Actor, given: Any, release_id: str = "") -> Release:
     """Creates a release, or changes the one named. `items` and `pages` replace the entries that the actor sees."""
     with changes.transaction():
-        members.releases_of(actor)
+        members.require_sees_releases(actor)
         release = releasing.locked(actor, release_id) if release_id else Release(site_id=actor.site)
         known = {"name": release.name} if release_id and isinstance(given, dict) else None
         asked = validated(ReleaseDefinition, known | given if known else given)

@@ -21,6 +21,7 @@ _SALT = "lumibase.reset"
 
 
 def _state(user: User) -> str:
+    """Changes with the password, which is what makes a link work only once."""
     return salted_hmac(_SALT, repr((user.password, user.email)), algorithm="sha256").hexdigest()[:32]
 
 

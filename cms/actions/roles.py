@@ -21,6 +21,9 @@ from cms.schema.fields import MEDIA, PAGES
 from cms.schema.values import each
 from cms.validation import Strict, named, validated
 
+# A field list may name these, to no effect.
+_ALWAYS_DELIVERED = ("id", "createdAt", "updatedAt", "publishedAt")
+
 
 class PermissionDefinition(Strict):
     collection = serializers.CharField(max_length=63)
@@ -69,13 +72,7 @@ def check_permission(reader: Reader, permission: dict[str, Any]) -> None:
 
 
 def _check_on(reader: Reader, collection: CollectionSchema, permission: dict[str, Any]) -> None:
-    if unknown := set(permission.get("fields") or ()) - {
-        *collection.fields,
-        "id",
-        "createdAt",
-        "updatedAt",
-        "publishedAt",
-    }:
+    if unknown := set(permission.get("fields") or ()) - {*collection.fields, *_ALWAYS_DELIVERED}:
         raise Invalid(f"There is no field {min(unknown)}.", "fields")
     scope = scopes.live_rows(reader, scopes.Statement(), collection)[0].as_trusted()
     each(

@@ -5,10 +5,9 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from caching.problems import Forbidden, Invalid, Problem, raise_together
+from cms.actions.guards import errors_on
 from cms.content import index
 from cms.releases.members import Member
-
-_UNSEEN_FIELD = "A field that your role cannot see is missing or invalid."
 
 
 def _own_problems(member: Member) -> Iterator[Problem]:
@@ -41,9 +40,7 @@ def problems_of(members: Sequence[Member]) -> dict[str, list[Problem]]:
 
 def shown(member: Member, errors: list[dict[str, Any]]) -> list[dict[str, Any]]:
     """The errors, less what they say of fields that the caller cannot read."""
-    readable = {"", *member.batch.reader.readable_fields(member.batch.collection)}
-    kept = [error for error in errors if error.get("path", "").partition(".")[0] in readable]
-    return kept if kept or not errors else Invalid(_UNSEEN_FIELD).errors
+    return errors_on(member.batch.reader.readable_fields(member.batch.collection), errors)
 
 
 def errors_of(members: Sequence[Member]) -> dict[str, list[dict[str, Any]]]:

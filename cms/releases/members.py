@@ -24,9 +24,13 @@ def sees_drafts(actor: Actor) -> bool:
     return any({"update", "publish"} & actions.keys() for actions in actor.rights.permissions.values())
 
 
-def releases_of(actor: Actor) -> QuerySet[Release]:
+def require_sees_releases(actor: Actor) -> None:
     if not sees_drafts(actor):
         raise Forbidden("Releases are for roles that may update or publish content.")
+
+
+def releases_of(actor: Actor) -> QuerySet[Release]:
+    require_sees_releases(actor)
     return Release.objects.filter(site=actor.site).order_by("-created_at", "-pk")
 
 

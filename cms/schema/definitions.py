@@ -30,6 +30,7 @@ OPTION_TYPES = {
     "default": set(TYPES) - REFERENCE_TYPES - {"blocks"},
 }
 NOT_IN_BLOCKS = ("unique", "indexed", "searchable")
+# RE2 would write each bad pattern to standard error.
 _QUIET = re2.Options()
 _QUIET.log_errors = False
 _ORIGIN = re.compile(r"https?://[A-Za-z0-9.\[\]:-]+")

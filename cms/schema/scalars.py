@@ -117,6 +117,13 @@ def json_value(value: Any, depth: int = 0) -> Any:
     raise Invalid("Must be a JSON value.")
 
 
+def parsed_json(written: str) -> Any:
+    try:
+        return orjson.loads(written)
+    except orjson.JSONDecodeError as error:
+        raise Invalid(f"Is not valid JSON: {error}.") from None
+
+
 def identifier(value: Any) -> str:
     if not isinstance(value, str) or not shapes.ID.fullmatch(value):
         raise Invalid("Must be an id.")

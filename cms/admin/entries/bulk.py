@@ -3,7 +3,7 @@
 from typing import Any
 
 from django.forms import Form
-from django.http import HttpResponse
+from django.http import HttpRequest, HttpResponse
 
 from caching.problems import Invalid, NotFound, Problem
 from cms.actions import removing, saving
@@ -16,6 +16,13 @@ from cms.query import spec
 from cms.schema.fields import PAGES
 
 
+def chosen_ids(request: HttpRequest) -> list[str]:
+    ids = list(dict.fromkeys(request.GET.getlist("id")))
+    if not 0 < len(ids) <= spec.MAX_LIMIT:
+        raise Invalid(f"Choose from 1 to {spec.MAX_LIMIT} entries.")
+    return ids
+
+
 class ChosenScreen(ConfirmScreen, CollectionScreen):
     """Acts on the entries that `id` names in the query string."""
 
@@ -25,9 +32,7 @@ class ChosenScreen(ConfirmScreen, CollectionScreen):
 
     def prepare(self) -> None:
         super().prepare()
-        self.ids = list(dict.fromkeys(self.request.GET.getlist("id")))
-        if not 0 < len(self.ids) <= spec.MAX_LIMIT:
-            raise Invalid(f"Choose from 1 to {spec.MAX_LIMIT} entries.")
+        self.ids = chosen_ids(self.request)
         self.entries = self.find()
         if len(self.entries) < len(self.ids):
             raise NotFound("One of those entries is no longer there.")

@@ -47,10 +47,7 @@ def _outward(field: Field, value: Any) -> Any:
 
 def _inward(field: Field, value: Any) -> Any:
     if field.type == "json":
-        try:
-            return orjson.loads(scalars.text(value, 8 * scalars.MAX_TEXT_LENGTH))
-        except orjson.JSONDecodeError as error:
-            raise Invalid(f"Is not valid JSON: {error}.") from None
+        return scalars.parsed_json(scalars.text(value, 8 * scalars.MAX_TEXT_LENGTH))
     if field.type == "datetime":
         return scalars.moment(typed_time(value))
     return scalars.from_text("integer", scalars.text(value)) if field.type == "integer" else value

@@ -4,11 +4,10 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-import orjson
 from django import forms
 from django.http import QueryDict
 
-from caching.problems import Invalid, TooLarge
+from caching.problems import TooLarge
 from cms.schema import scalars
 
 _MAX_ROWS = 500
@@ -59,7 +58,4 @@ class Lines(forms.CharField):
 
 
 def parsed_json(written: str) -> Any:
-    try:
-        return scalars.json_value(orjson.loads(written))
-    except orjson.JSONDecodeError as error:
-        raise Invalid(f"Is not valid JSON: {error}.") from None
+    return scalars.json_value(scalars.parsed_json(written))

@@ -6,9 +6,9 @@ from django import forms
 from django.http import HttpRequest, HttpResponse
 
 from caching import changes
-from caching.problems import Invalid
 from cms.actions import releases
 from cms.admin.base import ConfirmScreen, FormScreen
+from cms.admin.entries.bulk import chosen_ids
 from cms.admin.releases.base import ReleaseScreen
 from cms.models import Release
 from cms.query import spec
@@ -26,7 +26,7 @@ class New(FormScreen):
     submit_label = "Create"
 
     def prepare(self) -> None:
-        members.releases_of(self.actor)
+        members.require_sees_releases(self.actor)
 
     def get_crumbs(self) -> list[tuple[str, str]]:
         return [("Releases", self.url("releases"))]
@@ -72,9 +72,7 @@ class Add(FormScreen):
         self.open = list(members.releases_of(self.actor).exclude(status=Release.Status.PUBLISHED)[: spec.MAX_LIMIT])
         reader = Reader(self.schema, self.actor.rights, drafts=True)
         self.collection = reader.collection(self.kwargs["collection"])
-        self.ids = list(dict.fromkeys(self.request.GET.getlist("id")))
-        if not 0 < len(self.ids) <= spec.MAX_LIMIT:
-            raise Invalid(f"Choose from 1 to {spec.MAX_LIMIT} entries.")
+        self.ids = chosen_ids(self.request)
         rows = reader.find(self.collection, spec.Query(ids=self.ids, limit=spec.MAX_LIMIT)).rows
         self.titles = [reader.title(self.collection, row) for row in rows]
 
