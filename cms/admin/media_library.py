@@ -49,8 +49,7 @@ class FileScreen(Screen):
         return [("Media", self.url("media"))]
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
-        uses = [(use, self.url("entry", use.collection.name, use.item_id)) for use in self.usage.listed]
-        return super().get_context_data(file=self.card, usage=self.usage, uses=uses, **kwargs)
+        return super().get_context_data(file=self.card, usage=self.usage, **kwargs)
 
 
 def _percentage(label: str) -> forms.FloatField:
