@@ -10,10 +10,42 @@ import yaml
 from tests.bench import load
 from tests.support import services
 from tests.support.api import data, layer
+from tests.support.media import body, decoded, fetch, png, upload
+from tests.support.s3 import S3
 from tests.support.services import eventually
 from tests.support.varnish import Varnish, cdn
+from tests.support.webhooks import LOOPBACK, Receiver
 
 DEPLOY = services.ROOT / "deploy"
+
+
+def test_servers_and_workers_that_start_together_share_content_files_and_jobs(production, redis):
+    with S3() as bucket, Receiver() as receiver:
+        shared = {"CELERY_BROKER_URL": redis.url.removesuffix("0") + "1", "LUMIBASE_STORAGE_URL": bucket.url("site")}
+        production.env |= shared | LOOPBACK
+
+        def machine():
+            return {"LUMIBASE_DATA_DIR": str(services.scratch_directory())}
+
+        servers = [production.serve(wait=False, **machine()) for _ in range(2)]
+        workers = [production.worker(**machine()) for _ in range(2)]
+        first, second = (server.wait_until_ready() for server in servers)
+        writer, visitor = first.api(production.create_site()), second.api()
+        webhook = receiver.subscribe(writer, events=["page.published"])
+        asset = upload(writer, "a.png", png())
+        assert body(fetch(visitor, asset)) == png() and decoded(fetch(visitor, asset, "&width=9")).width == 9
+
+        def delivered():
+            return sum(each["state"] == "delivered" for each in data(writer.get(f"{webhook}/deliveries")))
+
+        for n, worker in enumerate(workers):
+            writer.publish_page(f"page-{n}")
+            assert visitor.deliver("page", f"page-{n}").ok
+            eventually(lambda n=n: delivered() > n)
+            worker.stop()
+        assert receiver.heard() == [("page.published", "page-0"), ("page.published", "page-1")]
+        bucket.kill()
+        assert fetch(visitor, asset).status_code == 503 and visitor.deliver("pages").ok
 
 
 def test_the_deployment_checks_pass_behind_an_https_proxy(embedded):
