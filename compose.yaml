@@ -2,6 +2,8 @@
 x-lumibase: &lumibase
   build: .
   restart: unless-stopped
+  # Longer than the 10 s that serve gives open requests.
+  stop_grace_period: 20s
   env_file: .env
   environment:
     DATABASE_URL: postgresql://lumibase:${POSTGRES_PASSWORD:?Set it in .env}@postgres/lumibase
