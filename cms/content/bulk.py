@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+import orjson
 from django.db import connection, models
 
 from caching import sql
@@ -12,14 +13,23 @@ from cms.models import IndexKey, Item, LiveItem, SearchText
 COPY_FROM_ROWS = 50
 
 
-def stream(table: str, columns: Sequence[str], rows: Iterable[Sequence[Any]], types: Sequence[str] = ()) -> None:
-    """Sends each row as it is made, so that PostgreSQL works while Python does. With `types`, in binary form."""
-    statement = f"COPY {table} ({sql_names(columns)}) FROM STDIN (FORMAT {'binary' if types else 'text'})"
+def stream(table: str, columns: Sequence[str], types: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    """Sends each row as it is made, so that PostgreSQL works while Python does. A `bytea` goes into any column."""
+    statement = f"COPY {table} ({sql_names(columns)}) FROM STDIN (FORMAT binary)"
     with connection.wrap_database_errors, connection.cursor() as cursor, cursor.copy(statement) as copy:
-        if types:
-            copy.set_types(types)
+        copy.set_types(types)
         for row in rows:
             copy.write_row(row)
+
+
+def jsonb(data: Any) -> bytes:
+    """The version of PostgreSQL's binary form, and then the text."""
+    return b"\x01" + orjson.dumps(data)
+
+
+def tsvector(words: str) -> bytes:
+    """From distinct words with a space between them: their number, and each with its end and no positions."""
+    return (words.count(" ") + 1).to_bytes(4) + f"{words} ".encode().replace(b" ", b"\0\0\0")
 
 
 def sql_names(columns: Iterable[str]) -> str:

@@ -63,20 +63,27 @@ def search_locales(schema: Schema, field: Field) -> list[str]:
     return list(schema.locales) if field.type in NESTED_TYPES else schema.locales_of(field)
 
 
+def _text(schema: Schema, field: Field, data: Data, locale: str) -> str:
+    return " ".join(
+        [
+            richtext.plain_text(value) if holder.type == "richtext" else value
+            for holder, value in walking.leaves(schema, field, data, locale)
+            if holder.type in TEXT_TYPES or holder is field
+        ]
+    )
+
+
 def _words(schema: Schema, collection: CollectionSchema, data: Data) -> str:
     parts = []
     for field in collection.search_fields:
         for locale in search_locales(schema, field) if field.name in data else ():
-            text = " ".join(
-                richtext.plain_text(value) if holder.type == "richtext" else value
-                for holder, value in walking.leaves(schema, field, data, locale)
-                if holder.type in TEXT_TYPES or holder is field
-            )
-            if terms := words.terms(text, to_index=True):
+            if terms := words.terms(_text(schema, field, data, locale), to_index=True):
                 scope = words.scope(collection.id, field.name, locale)
                 parts.append(scope + f" {scope}".join(terms))
     joined = " ".join(sorted(parts, key=len))
-    return joined if len(joined) * 4 < _MAX_WORD_BYTES else joined.encode()[:_MAX_WORD_BYTES].decode(errors="ignore")
+    if len(joined) * 4 < _MAX_WORD_BYTES:
+        return joined
+    return f"{joined} ".encode()[:_MAX_WORD_BYTES].rpartition(b" ")[0].decode()
 
 
 class Update:
@@ -118,10 +125,7 @@ class Update:
                 elif row[1] != stages:
                     restaged.append((row[0], stages))
 
-        if sql.POSTGRES and len(self._staged) >= bulk.COPY_FROM_ROWS:
-            bulk.stream("cms_searchtext", _WORD_COLUMNS, missing())
-        else:
-            sql.insert("cms_searchtext", _WORD_COLUMNS, list(missing()))
+        _insert_words(missing(), len(self._staged))
         sql.run_many("UPDATE cms_searchtext SET stages = $2 WHERE id = $1", restaged)
         if held:
             picked, outdated = rows.one_of([row for row, _ in held.values()])
@@ -141,6 +145,14 @@ def sync(schema: Schema, collection: CollectionSchema, batch: Sequence[Versions]
     update = Update(schema, collection, batch, new)
     update.write_keys()
     update.write_words()
+
+
+def _insert_words(missing: Iterator[sql.Row], items: int) -> None:
+    if sql.POSTGRES and items >= bulk.COPY_FROM_ROWS:
+        binary = ((item_id, stages, digest, bulk.tsvector(text)) for item_id, stages, digest, text in missing)
+        bulk.stream("cms_searchtext", _WORD_COLUMNS, ("text", "smallint", "bigint", "bytea"), binary)
+    else:
+        sql.insert("cms_searchtext", _WORD_COLUMNS, list(missing))
 
 
 def _insert_keys(missing: list[tuple[str, str, str, int]]) -> None:

@@ -18,7 +18,6 @@ from cms.models import Item, LiveItem
 M = TypeVar("M", bound=models.Model)
 Data = dict[str, Any]
 BATCH = 1000
-_JSONB_VERSION = b"\x01"
 
 
 class _Table:
@@ -34,7 +33,6 @@ class _Table:
 
     @cached_property
     def binary_types(self) -> list[str]:
-        """JSON goes as bytes that are already in PostgreSQL's form."""
         return ["bytea" if f.attname in self.json else f.db_type(connection).partition("(")[0] for f in self.fields]
 
     @cached_property
@@ -117,7 +115,7 @@ def _binary_values(table: _Table, instances: Sequence[models.Model]) -> Iterator
         held = instance.__dict__.copy()
         for name in table.json:
             if held[name] is not None:
-                held[name] = _JSONB_VERSION + orjson.dumps(held[name])
+                held[name] = bulk.jsonb(held[name])
         yield table.in_order(held)
 
 
@@ -126,7 +124,7 @@ def insert(instances: Sequence[models.Model]) -> None:
         return
     table = _table(type(instances[0]), with_serial=False)
     if sql.POSTGRES and len(instances) >= bulk.COPY_FROM_ROWS:
-        bulk.stream(table.name, table.columns, _binary_values(table, instances), table.binary_types)
+        bulk.stream(table.name, table.columns, table.binary_types, _binary_values(table, instances))
     elif len(instances) == 2:
         # Such as the audit lines of a publish. As one statement they keep their order in a trip with other writes.
         sql.run_many(table.inserting_two, [_values(table, instances[0]) + _values(table, instances[1])])

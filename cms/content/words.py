@@ -33,7 +33,7 @@ def terms(text: str, *, to_index: bool = False) -> list[str]:
                 found += unspaced
     distinct = list(dict.fromkeys(found))
     if max(map(len, distinct), default=0) > _MAX_WORD_LENGTH:
-        return [word[:_MAX_WORD_LENGTH] for word in distinct]
+        return list(dict.fromkeys(word[:_MAX_WORD_LENGTH] for word in distinct))
     return distinct
 
 

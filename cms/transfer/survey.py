@@ -75,7 +75,9 @@ class Profile:
 
     def _kind_of_text(self, row: int, text: str, typed: bool) -> str:
         if not _MAY_BE_FIGURES.match(text):
-            return "boolean" if not typed and text.lower() in ("true", "false") else "string"
+            return (
+                "boolean" if not typed and len(text) <= len("false") and text.lower() in ("true", "false") else "string"
+            )
         if text.isascii() and text.isdigit():
             return "string" if typed or len(text) > _SAFE_DIGITS or (text[0] == "0" and text != "0") else "integer"
         if numbers := spelling.numbers(text):

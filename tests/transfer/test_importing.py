@@ -1,4 +1,5 @@
 import json
+from urllib.parse import quote
 
 import pytest
 from django.db import connection
@@ -6,7 +7,7 @@ from django.test.utils import CaptureQueriesContext
 
 from cms.models import Item, Revision
 from tests.support.api import data, layer
-from tests.transfer.conftest import drafts, entries, types
+from tests.transfer.conftest import drafts, entries, types, workbook
 
 
 def test_the_artists_import_with_their_types_and_are_served(api, shell, shared_data):
@@ -208,3 +209,18 @@ def test_queries_do_not_grow_with_the_rows_of_a_batch(blog, shell):
 def test_a_wrong_argument_is_named(api, shell, monkeypatch, arguments, cause):
     monkeypatch.chdir(shell.file("rows.csv", "a\n1\n").parent)
     assert cause in shell.refused("import", *arguments)
+
+
+def test_rows_of_a_large_batch_are_found_by_any_of_their_words(api, shell):
+    long = "x" * 45
+    texts = [f"Plain {n}" for n in range(60)] + ["Größe it's a:b", "東京タワー", f"{long}a {long}b", "!!!"]
+    shell.imports("notes", [{"text": text} for text in texts], "--publish", name="rows.json")
+    for word, text in {"grosse": texts[-4], "東京": texts[-3], long: texts[-2], "59": "Plain 59"}.items():
+        assert [each["text"] for each in data(api.deliver("items", f"notes?search={quote(word)}"))] == [text]
+
+
+def test_a_workbook_of_many_rows_is_read_whole(api, shell):
+    rows = [[f"Row {n}", n] for n in range(1500)]
+    assert "1,500 created" in shell.imports("notes", workbook(["title", "n"], *rows), name="rows.xlsx")
+    shell.run("export", "demo", "notes", path := shell.folder / "out.json")
+    assert [[each["title"], each["n"]] for each in json.loads(path.read_bytes())] == rows

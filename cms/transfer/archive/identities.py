@@ -17,7 +17,10 @@ from cms.transfer.archive.unpacking import Archive, Line
 from cms.transfer.spool import DiskMap
 
 # In JSON text: a value that is an id, one in a filter's list, and the target of a link in rich text.
-_MENTION = re.compile(r'([",]|item:\w+/|asset:)([0-9a-v]{20})(?=[",\\])')
+# As a single pattern, which would start with alternatives, the search takes several times as long.
+_MENTION = re.compile(r'[",/:]([0-9a-v]{20})(?=[",\\])')
+_BEFORE_MENTION = re.compile(r'(?:[",]|item:\w+/|asset:)\Z')
+_LONGEST_BEFORE = 80
 _RANDOM_CHARACTERS = 9
 
 
@@ -69,9 +72,15 @@ class Identities:
         if not self._salt:
             return values
         text = orjson.dumps(values).decode()
-        if not (ours := self._held.get({key for _, key in _MENTION.findall(text)})):
+        if not (ours := self._held.get(set(_MENTION.findall(text)))):
             return values
-        return orjson.loads(_MENTION.sub(lambda at: at[1] + self.of(at[2]) if at[2] in ours else at[0], text))
+
+        def renewed(found: re.Match[str]) -> str:
+            start = found.start(1)
+            points_at_ours = found[1] in ours and _BEFORE_MENTION.search(text, start - _LONGEST_BEFORE, start)
+            return found[0][0] + self.of(found[1]) if points_at_ours else found[0]
+
+        return orjson.loads(_MENTION.sub(renewed, text))
 
     def principal(self, old: str) -> str:
         """User 5 of another installation is someone else here, and must not come to own these entries."""

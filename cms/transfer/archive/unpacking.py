@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
-from functools import partial
+from functools import lru_cache, partial
 from typing import IO, Any
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
 
@@ -75,6 +75,12 @@ def _checked(test: Callable[[Any], bool], message: str) -> Callable[[Any], Any]:
     return clean
 
 
+@lru_cache(64)
+def _moment(text: str | None) -> datetime:
+    """The times of a line, and those of its neighbours, are often the same."""
+    return datetime.fromisoformat(scalars.moment(text))
+
+
 def _cleaner(column: Any) -> Callable[[Any], Any]:
     if column.choices:
         choices = [choice for choice, _ in column.choices]
@@ -82,7 +88,7 @@ def _cleaner(column: Any) -> Callable[[Any], Any]:
     if isinstance(column, ByteOrderedField | models.ForeignKey):
         return scalars.identifier
     if isinstance(column, models.DateTimeField):
-        return lambda value: datetime.fromisoformat(scalars.moment(value))
+        return lambda value: _moment(value if type(value) is str else None)
     if isinstance(column, models.JSONField):
         if column.default is list:
             return _checked(

@@ -7,11 +7,11 @@ import zlib
 from collections.abc import Iterator
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import chain, islice
 from types import SimpleNamespace
 from typing import IO, Any
-from xml.etree.ElementTree import iterparse
+from xml.etree.ElementTree import TreeBuilder, XMLParser
 
 from openpyxl.cell.read_only import ReadOnlyCell
 from openpyxl.reader.excel import ExcelReader
@@ -33,7 +33,8 @@ MAX_PACKING_RATIO = 500
 # The parts that openpyxl reads whole, such as styles.
 MAX_PART_BYTES = 64 << 20
 _SAMPLE_LINES = 30
-_TEXT, _RUN, _STRING = (f"{{{SHEET_MAIN_NS}}}{name}" for name in ("t", "r", "si"))
+_CHUNK_BYTES = 32 << 10
+_TEXT, _RUN, _STRING, _SHEET_DATA = (f"{{{SHEET_MAIN_NS}}}{name}" for name in ("t", "r", "si", "sheetData"))
 _ZERO_PADDED = re.compile(r"00+")
 _FIXED_PLACES = re.compile(r"[^.%]*0\.(0{1,18})(?![0E])[^%]*")
 _kind_of_time = lru_cache(is_datetime)
@@ -50,15 +51,20 @@ _DAMAGE = (
 )
 
 
-def _elements(source: IO[bytes], tag: str) -> Iterator[Any]:
+def _children(source: IO[bytes], path: str, tag: str) -> Iterator[Any]:
     """Drops each element from its tree once it has been used. Expat itself limits the expansion of entities."""
-    open_elements = []
-    for event, element in iterparse(source, events=("start", "end")):
-        if event == "start":
-            open_elements.append(element)
-        elif open_elements.pop().tag == tag:
-            yield element
-            open_elements[-1].clear()
+    # An element around the document shows the tree as it grows, which is far quicker than an event for each tag.
+    around = (builder := TreeBuilder()).start("around", {})
+    parser = XMLParser(target=builder)
+    for chunk in chain(iter(partial(source.read, _CHUNK_BYTES), b""), [b""]):
+        if chunk:
+            parser.feed(chunk)
+        else:
+            parser.close()
+        if (parent := around.find(path)) is not None:
+            complete = parent[:-1] if chunk else parent[:]
+            del parent[: len(complete)]
+            yield from (element for element in complete if element.tag == tag)
 
 
 def _text(element: Any) -> str:
@@ -80,7 +86,7 @@ class _Package(ExcelReader):
     def read_strings(self) -> None:
         if part := self.package.find(SHARED_STRINGS):
             with self.archive.open(part.PartName[1:]) as source:
-                self.shared_strings.extend(map(_text, _elements(source, _STRING)))
+                self.shared_strings.extend(map(_text, _children(source, "*", _STRING)))
 
     def sheets(self) -> list["_Sheet"]:
         """In place of `read`, which may go through every sheet to find its size."""
@@ -104,7 +110,7 @@ class _Sheet(WorkSheetParser):
 
     def lines(self) -> Iterator[Line]:
         with self.archive.open(self.part) as source:
-            for element in _elements(source, ROW_TAG):
+            for element in _children(source, f"*/{_SHEET_DATA}", ROW_TAG):
                 number, cells = self.parse_row(element)
                 self.row_dimensions.clear()
                 if values := {cell["column"]: cell["value"] for cell in cells if cell["value"] not in (None, "")}:
