@@ -1,4 +1,7 @@
-"""Round trips to Redis. A failure is never raised: the reply to each command is then `FAILED`."""
+"""Round trips to Redis. A failure is never raised: the reply to each command is then `FAILED`.
+
+They use bare connections, as the client's cost for each command would halve our speed.
+"""
 
 import asyncio
 from collections.abc import Callable, Sequence
@@ -26,28 +29,47 @@ def _failure(commands: Sequence[Command], error: BaseException) -> list[Any]:
 
 
 @cache
-def _client() -> Any:
-    return get_redis_connection()
+def _pool() -> Any:
+    return get_redis_connection().connection_pool
+
+
+def _packed(commands: Sequence[Command]) -> list[bytes]:
+    return [b"".join(map(pack_command, commands))]
+
+
+def _exchange(commands: Sequence[Command]) -> list[Any]:
+    connection, replies = _pool().get_connection(), []
+    try:
+        connection.send_packed_command(_packed(commands), check_health=False)
+        for _ in commands:
+            try:
+                replies.append(connection.read_response())
+            except ResponseError:
+                replies.append(FAILED)
+    except BaseException:
+        # Replies that are still on their way would answer the next caller.
+        connection.disconnect()
+        raise
+    finally:
+        _pool().release(connection)
+    return replies
 
 
 def send(commands: Sequence[Command], *, insist: bool = False) -> list[Any]:
     """One blocking round trip. `insist` tries even while the breaker is open."""
     if not settings.REDIS_URL or not (insist or breaker.allows()):
         return [FAILED] * len(commands)
-    pipeline = _client().pipeline(transaction=False)
-    for command in commands:
-        pipeline.execute_command(*command)
     try:
-        replies = pipeline.execute(raise_on_error=False)
+        replies = _exchange(commands)
     except (RedisError, OSError) as error:
         return _failure(commands, error)
     metrics.operation("roundTrip", "redis", "ok").inc()
     breaker.succeeded()
-    return [FAILED if isinstance(reply, ResponseError) else reply for reply in replies]
+    return replies
 
 
 class AsyncLink:
-    """The same for an event loop. It uses bare connections, as the client's cost per command would halve our speed."""
+    """The same for an event loop."""
 
     def __init__(self, count: Callable[[Any], None]) -> None:
         self._count = count
@@ -62,7 +84,7 @@ class AsyncLink:
         replies: list[Any] = []
         try:
             async with asyncio.timeout(self._timeout):
-                await connection.send_packed_command(b"".join(map(pack_command, commands)), check_health=False)
+                await connection.send_packed_command(_packed(commands), check_health=False)
                 for _ in commands:
                     try:
                         replies.append(await connection.read_response())

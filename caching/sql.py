@@ -42,8 +42,13 @@ def prepare_connection(connection: Any, **_: Any) -> None:
     if POSTGRES:
         connection.connection.adapters.register_loader("jsonb", _UnparsedJson)
         connection.connection.execute(_PLANNER_SETTINGS)
+        connection.raw_cursor = RawCursor(connection.connection)
     else:
         connection.connection.create_collation("decimal", lambda a, b: int(Decimal(a).compare(Decimal(b))))
+
+
+# A cursor keeps its adapters from one statement to the next only if the two are one object.
+_same_object = lru_cache(64)(str)
 
 
 @lru_cache(512)
@@ -75,12 +80,14 @@ def run(statement: str, params: Sequence[Any] = (), *, replan: bool = False) -> 
     with database.wrap_database_errors:
         if POSTGRES:
             # Binary results are read in C. Django reads the text form of times in Python, at ten times the cost.
-            cursor = RawCursor(database.connection).execute(
-                statement, params, binary=True, prepare=False if replan else None
+            cursor = database.raw_cursor.execute(
+                _same_object(statement), params, binary=True, prepare=False if replan else None
             )
             # An answer shows what Django's own check of the connection would.
             database.health_check_done = True
-            return [] if cursor.rownumber is None else cursor.fetchall()
+            rows = [] if cursor.rownumber is None else cursor.fetchall()
+            cursor.pgresult.clear()
+            return rows
         return database.connection.execute(_for_sqlite(statement), [_sqlite_value(p) for p in params]).fetchall()
 
 

@@ -2,7 +2,8 @@
 
 import unicodedata
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
+from operator import itemgetter
 from urllib.parse import parse_qsl
 
 from caching import shapes, tombstones
@@ -45,15 +46,18 @@ ENDPOINTS = {
 _VIEW = Endpoint(html.view, _ONE - {"fields"}, PAGES, takes_slug=True)
 
 
+@lru_cache(256)
+def _parameter(written: str, known: frozenset[str]) -> list[tuple[str, str]]:
+    """Read one by one, because even a new URL is mostly made of parameters that have been seen."""
+    pairs = parse_qsl(written, keep_blank_values=True)
+    return [pair for pair in pairs if ("filter" if spec.is_filter(pair[0]) else pair[0]) in known]
+
+
 def _parameters(query: str, known: frozenset[str]) -> list[tuple[str, str]]:
-    try:
-        pairs = parse_qsl(query, keep_blank_values=True, max_num_fields=_MAX_PARAMETERS)
-    except ValueError:
-        raise Invalid(f"The query string has more than the limit of {_MAX_PARAMETERS} parameters.") from None
+    if query.count("&") >= _MAX_PARAMETERS:
+        raise Invalid(f"The query string has more than the limit of {_MAX_PARAMETERS} parameters.")
     # Sorted by name alone, since the order of one name's values can matter.
-    return sorted(
-        (pair for pair in pairs if ("filter" if spec.is_filter(pair[0]) else pair[0]) in known), key=lambda p: p[0]
-    )
+    return sorted([pair for written in query.split("&") for pair in _parameter(written, known)], key=itemgetter(0))
 
 
 def route(path: str, query: str) -> Route:

@@ -1,6 +1,6 @@
 """A cached response: finished bytes, the position read before its render, and its tags."""
 
-import secrets
+import random
 import time
 from dataclasses import dataclass, field
 from hashlib import sha256
@@ -56,7 +56,7 @@ class Entry:
             time.time() + (lifetime or settings.CACHE_SOFT_TTL),
             # A copy of just the right size: serialisers leave spare room, which would go uncounted.
             bytes(memoryview(rendered.body)),
-            secrets.token_bytes(STAMP_BYTES),
+            random.randbytes(STAMP_BYTES),
         )
 
     @property

@@ -107,7 +107,7 @@ class Lookup:
             return entry, layer
         self.runtime.count(metrics.operation("get", "process", "hit" if layer == "process" else "miss"))
         if layer == "shared":
-            metrics.operation("get", "redis", "hit").inc()
+            self.runtime.count(metrics.operation("get", "redis", "hit"))
         if entry.aged_at < time.time():
             self.refresh(entry)
         return entry, layer
@@ -138,6 +138,7 @@ class Lookup:
             else:
                 await self.runtime.sleep(pause)
                 pause = min(pause * 2, 0.05)
+        self.runtime.count(metrics.operation("render", "database", "ok"))
         try:
             entry = await self.runtime.render(self._render)
         except Absent as absence:
@@ -145,9 +146,9 @@ class Lookup:
         except Exception:
             await slot.release()
             raise
-        metrics.operation("get", "process", "miss").inc()
+        self.runtime.count(metrics.operation("get", "process", "miss"))
         if reply is not None:
-            metrics.operation("get", "redis", "miss").inc()
+            self.runtime.count(metrics.operation("get", "redis", "miss"))
         if entry.tags:
             process.responses.put(self.key, entry)
             await slot.store(entry, proven=process.responses.is_proven(self.key))
@@ -156,7 +157,6 @@ class Lookup:
         return entry, "miss"
 
     def _render(self) -> Entry:
-        metrics.operation("render", "database", "ok").inc()
         entry = Entry.of(self.route, self.route.render(self.bundle), self.position, public=self.bundle is None)
         if entry.header_tags and (listener := origin().on_public_render):
             listener(self.route.site, self.url, entry.header_tags.split(","))
@@ -170,6 +170,6 @@ class Lookup:
         nothing = Rendered(b"", absence.tags, NotFound.status)
         entry = Entry.of(self.route, nothing, self.position, public=False, lifetime=lifetime)
         process.tombstones.put(absence.tombstone, entry)
-        metrics.NEGATIVE_WRITES.inc()
+        self.runtime.count(metrics.NEGATIVE_WRITES)
         await slot.store_tombstone(absence.tombstone, entry, lifetime)
         return entry

@@ -105,13 +105,13 @@ class Ordering:
         plain = [_plain(term.field, value) for term, value in zip(self.terms, values, strict=True)]
         return base64.urlsafe_b64encode(orjson.dumps([self.name, *plain])).decode().rstrip("=")
 
-    def _cursor_values(self, cursor: str) -> list[Any]:
+    def _cursor_values(self, scope: Scope, cursor: str) -> list[Any]:
         try:
             name, *given = orjson.loads(base64.urlsafe_b64decode(cursor + "=="))
             values = [
                 None
                 if value is None and (term.nullable or term.field.keyed)
-                else read_operand(self.scope, term.field, value)
+                else read_operand(scope, term.field, value)
                 for term, value in zip(self.terms, given, strict=True)
             ]
             if name == self.name:
@@ -120,11 +120,11 @@ class Ordering:
             pass
         raise Invalid("Must be the nextCursor of a query with the same sort.", "cursor")
 
-    def after(self, cursor: str) -> str:
+    def after(self, scope: Scope, cursor: str) -> str:
         """The condition for rows that come after the cursor's."""
-        values = self._cursor_values(cursor)
+        values = self._cursor_values(scope, cursor)
         bounds = [
-            None if (bound := term.bound(values)) is None else self.scope.statement.param(bound) for term in self.terms
+            None if (bound := term.bound(values)) is None else scope.statement.param(bound) for term in self.terms
         ]
         first = self.terms[0]
         if not any(term.nullable or term.descending != first.descending for term in self.terms):

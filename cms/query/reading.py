@@ -10,8 +10,8 @@ from caching import shapes, sql, tags
 from caching.problems import Invalid, NotFound
 from cms.access.rights import UNLIMITED, Rights
 from cms.query import deadline, filters, scopes
-from cms.query.scopes import Scope, Statement, View
-from cms.query.selecting import Row, Select, columns, row_at
+from cms.query.scopes import Scope, Statement, View, columns
+from cms.query.selecting import Row, Select, row_at
 from cms.query.spec import EVERY_FIELD, Query, Selection
 from cms.schema import catalog
 from cms.schema.catalog import CollectionSchema, Schema

@@ -14,6 +14,11 @@ from cms.schema.catalog import CollectionSchema, Schema
 from cms.schema.fields import SYSTEM_FIELDS, Field, Fields
 
 _COLUMNS = "id, collection_id, data, created_by, created_at, updated_at, published_at"
+ROW_COLUMNS = ("id", "data", "created_at", "updated_at", "published_at")
+
+
+def columns(alias: str) -> str:
+    return ", ".join(f"{alias}.{column}" for column in ROW_COLUMNS)
 
 
 @dataclass
@@ -49,13 +54,16 @@ class View:
         return {name: each for name, each in collection.fields.items() if rule and rule.allows(name)}
 
 
+@dataclass(slots=True)
 class Statement:
-    def __init__(self) -> None:
-        self.params: list[Any] = []
-        self.conditions = 0
-        # Set once a condition may match few rows or most, depending on its values.
-        self.replan = False
-        self._aliases = 0
+    params: list[Any] = field(default_factory=list)
+    conditions: int = 0
+    # Set once a condition may match few rows or most, depending on its values.
+    replan: bool = False
+    _aliases: int = 0
+
+    def copy(self) -> "Statement":
+        return Statement(self.params.copy(), self.conditions, self.replan, self._aliases)
 
     def param(self, value: Any) -> str:
         self.params.append(value)

@@ -8,21 +8,17 @@ import orjson
 from caching import sql
 from caching.problems import Invalid
 from cms.models.index import DRAFT
-from cms.query import dialect, filters, scopes, search
-from cms.query.ordering import Ordering
-from cms.query.scopes import Scope, Statement, View
-from cms.query.spec import STATUSES, Query, Selection
+from cms.query import filters, scopes, search
+from cms.query.frames import Frame, frame_of
+from cms.query.scopes import ROW_COLUMNS, Scope, Statement, View
+from cms.query.spec import STATUSES, Query
 from cms.schema.catalog import CollectionSchema
-from cms.schema.fields import Field
 from cms.schema.values import each
-
-_COLUMNS = ("id", "data", "created_at", "updated_at", "published_at")
-_MAX_JOINED = 4
 
 # Each result holds the total, an item's columns, its stage, its sort values, and the columns of each joined item.
 _TOTAL = 0
 _ITEM = 1
-_STAGE = _ITEM + len(_COLUMNS)
+_STAGE = _ITEM + len(ROW_COLUMNS)
 _SORT_VALUES = _STAGE + 1
 
 
@@ -35,13 +31,9 @@ class Row(NamedTuple):
     is_draft: bool = False
 
 
-def columns(alias: str) -> str:
-    return ", ".join(f"{alias}.{column}" for column in _COLUMNS)
-
-
 def row_at(values: sql.Row, start: int, is_draft: bool = False) -> Row:
     """Reads what `columns()` selected."""
-    key, data, created_at, updated_at, published_at = values[start : start + len(_COLUMNS)]
+    key, data, created_at, updated_at, published_at = values[start : start + len(ROW_COLUMNS)]
     return Row(key, orjson.loads(data), created_at, updated_at, published_at, is_draft)
 
 
@@ -51,23 +43,13 @@ class Select:
     def __init__(self, view: View, collection: CollectionSchema, query: Query) -> None:
         self.view = view
         self.query = query
-        self.statement = Statement()
-        page, self._ordering = _page(view, self.statement, collection, query)
-        terms = self._ordering.terms
-        total = _total(view, self.statement, collection, query) if query.total else "NULL"
-        self.selected = [total, columns("found"), "found.stage", *(f"found.v{n}" for n in range(len(terms)))]
-        self.joins = f" LEFT JOIN ({page}) found ON TRUE"
-        self.order = self._ordering.by("found.")
-        self._joined = _to_join(view, collection, query.selection)
-        for field in self._joined:
-            self._join(field)
-
-    def _join(self, relation: Field) -> None:
-        view = self.view
-        scope, table, picked = filters.visible_rows(view, self.statement, view.schema.collections[relation.collection])
-        target_id = dialect.value("found", relation, view.chain)
-        self.joins += f" LEFT JOIN {table} ON {scope.alias}.id = {target_id} AND {picked}"
-        self.selected.append(columns(scope.alias))
+        frame = frame_of(view, collection, query)
+        self._ordering, self._joined = frame.ordering, frame.joined
+        scope = frame.open(view)
+        self.statement = scope.statement
+        self.joins = f" LEFT JOIN ({_page(frame, scope, query)}) found ON TRUE{frame.joins}"
+        self.selected = [_total(view, self.statement, collection, query) if query.total else "NULL", *frame.selected]
+        self.order = frame.order
 
     def rows(self, results: list[sql.Row]) -> list[Row]:
         page = results[: self.query.limit]
@@ -86,22 +68,19 @@ class Select:
         """Adds the joined items by collection and id, with `None` for those that are hidden."""
         schema, locale = self.view.schema, self.view.locale
         for n, field in enumerate(self._joined):
-            start = _SORT_VALUES + len(self._ordering.terms) + n * len(_COLUMNS)
+            start = _SORT_VALUES + len(self._ordering.terms) + n * len(ROW_COLUMNS)
             for row, values in zip(rows, results, strict=False):
                 if (key := (field.collection, schema.value(field, row.data, locale))) not in related:
                     related[key] = row_at(values, start) if values[start] else None
 
 
-def _page(view: View, statement: Statement, collection: CollectionSchema, query: Query) -> tuple[str, Ordering]:
+def _page(frame: Frame, scope: Scope, query: Query) -> str:
     """One row more than the limit, which shows whether another page follows."""
-    scope, table, picked = filters.visible_rows(view, statement, collection)
-    ordering = each([("sort", query)], lambda *_: Ordering(scope, query))["sort"]
-    conditions = [picked, *_conditions(scope, query), *([ordering.after(query.cursor)] if query.cursor else [])]
-    offset = f" OFFSET {statement.param(query.offset)}" if query.offset else ""
-    return (
-        f"SELECT {columns(scope.alias)}, {scope.stage} AS stage, {ordering.columns} FROM {table}{ordering.join}"
-        f" WHERE {' AND '.join(conditions)} ORDER BY {ordering.by()} LIMIT {query.limit + 1}{offset}"
-    ), ordering
+    conditions = [frame.picked, *_conditions(scope, query)]
+    if query.cursor:
+        conditions.append(frame.ordering.after(scope, query.cursor))
+    offset = f" OFFSET {scope.statement.param(query.offset)}" if query.offset else ""
+    return f"{frame.page} WHERE {' AND '.join(conditions)} ORDER BY {frame.page_order} LIMIT {query.limit + 1}{offset}"
 
 
 def _total(view: View, statement: Statement, collection: CollectionSchema, query: Query) -> str:
@@ -124,19 +103,6 @@ def _conditions(scope: Scope, query: Query) -> list[str]:
     if query.status:
         conditions.append(_has_status(scope, query.status))
     return conditions
-
-
-def _to_join(view: View, collection: CollectionSchema, selection: Selection) -> list[Field]:
-    """The single relations that will be expanded, which the same statement can bring along."""
-    expands_all = bool(selection.get("*"))
-    return [
-        field
-        for name, field in view.readable_fields(collection).items()
-        if field.type == "relation"
-        and not field.many
-        and (expands_all or selection.get(name))
-        and view.can_read(field.collection)
-    ][:_MAX_JOINED]
 
 
 def _has_status(scope: Scope, status: str) -> str:

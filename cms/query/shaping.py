@@ -114,8 +114,12 @@ class Shaper:
         reader, pairs = self.reader, list(zip(items, stored, strict=True))
         for field, inner in fields:
             name = field.name
-            for item, data in pairs:
-                item[name] = reader.schema.value(field, data, reader.locale) if field.localized else data.get(name)
+            if field.localized:
+                for item, data in pairs:
+                    item[name] = reader.schema.value(field, data, reader.locale)
+            else:
+                for item, data in pairs:
+                    item[name] = data.get(name)
             if field.type in HOLDS_REFERENCES:
                 self._follow([item for item in items if item[name] is not None], field, inner)
             if field.many or field.type == "blocks":
