@@ -9,7 +9,7 @@ from caching.problems import Invalid
 from cms.access.rights import Rule
 from cms.content import keys
 from cms.query import operators, scopes
-from cms.query.scopes import Scope, Statement, View
+from cms.query.scopes import Scope, Source, Statement, View
 from cms.query.spec import MAX_FILTER_DEPTH, MAX_RELATION_DEPTH
 from cms.schema.catalog import CollectionSchema
 from cms.schema.fields import Field
@@ -59,7 +59,7 @@ def _part(scope: Scope, key: str, given: Any, depth: int) -> str:
     return all_of([*direct.values(), *([_across(scope, field, inner, depth)] if inner else [])])
 
 
-def follow(scope: Scope, relation: Field) -> tuple[Scope, str, str] | None:
+def follow(scope: Scope, relation: Field) -> Source | None:
     """The rows that a relation can lead to, or `None` if the caller can see none of them."""
     view = scope.view
     if scope.hops >= MAX_RELATION_DEPTH:
@@ -72,7 +72,7 @@ def follow(scope: Scope, relation: Field) -> tuple[Scope, str, str] | None:
     view.tags.add(tags.members(view.schema.site, collection.name))
     opened = scopes.live_rows if scope.trusted else visible_rows
     target, table, picked = opened(view, scope.statement, collection)
-    return replace(target, trusted=scope.trusted, hops=scope.hops + 1), table, picked
+    return Source(replace(target, trusted=scope.trusted, hops=scope.hops + 1), table, picked)
 
 
 def _across(scope: Scope, relation: Field, given: dict[str, Any], depth: int) -> str:
@@ -102,19 +102,25 @@ def rule_condition(scope: Scope, rule: Rule) -> str:
         return "FALSE"
 
 
-def visible_rows(view: View, statement: Statement, collection: CollectionSchema) -> tuple[Scope, str, str]:
-    """A scope, its table, and the condition that picks the rows that the caller may read."""
+def visible_parts(view: View, statement: Statement, collection: CollectionSchema) -> list[Source]:
+    """The rows that the caller may read: a source for each stage that they come from."""
     editing = [
         rule for action in ("update", "publish") if view.drafts and (rule := view.rights.rule(collection.name, action))
     ]
-    if not editing:
-        scope, table, picked = scopes.live_rows(view, statement, collection)
-    else:
-        scope, table, picked = scopes.draft_rows(view, statement, collection)
+    parts = [(scopes.draft_rows if editing else scopes.live_rows)(view, statement, collection)]
+    if editing:
+        scope, table, picked = parts[0]
         limits = [] if view.only is None else [scopes.among(scope, view.only)]
         if all(rule.filter for rule in editing):
             limits.append(_any_of([rule_condition(scope, rule) for rule in editing]))
         if limits:
-            scope, table, picked = scopes.overlaid_rows(scope, all_of([picked, *limits]))
+            parts = scopes.overlay(Source(scope, table, all_of([picked, *limits])))
     rule = view.rights.rule(collection.name, "read")
-    return scope, table, all_of([picked, rule_condition(scope, rule) if rule else "FALSE"])
+    return [
+        Source(scope, table, all_of([picked, rule_condition(scope, rule) if rule else "FALSE"]))
+        for scope, table, picked in parts
+    ]
+
+
+def visible_rows(view: View, statement: Statement, collection: CollectionSchema) -> Source:
+    return scopes.united(visible_parts(view, statement, collection))

@@ -7,7 +7,7 @@ import orjson
 from cms.access.rights import Rights
 from cms.query import dialect, filters
 from cms.query.ordering import Ordering
-from cms.query.scopes import Scope, Statement, View, columns
+from cms.query.scopes import Source, Statement, View, columns
 from cms.query.spec import Query, Selection
 from cms.schema.catalog import CollectionSchema, Schema
 from cms.schema.fields import Field
@@ -16,18 +16,26 @@ from cms.schema.values import each
 _MAX_JOINED = 4
 
 
+class Part:
+    """The rows of one stage, in order. Each stage is paged by itself, or no index could give the order."""
+
+    def __init__(self, source: Source, query: Query) -> None:
+        self.scope, self.table, self.picked = source
+        self.ordering: Ordering = each([("sort", query)], lambda *_: Ordering(self.scope, query))["sort"]
+        self.select = (
+            f"SELECT {columns(self.scope.alias)}, {self.scope.stage} AS stage, {self.ordering.columns}"
+            f" FROM {self.table}{self.ordering.join}"
+        )
+
+
 class Frame:
     """The rows that the caller may see, their order, and the rows that they point at. Never changed once made."""
 
     def __init__(self, view: View, collection: CollectionSchema, query: Query) -> None:
         self.view = view
-        self._scope, table, self.picked = filters.visible_rows(view, Statement(), collection)
-        scope = self._scope
-        self.ordering: Ordering = each([("sort", query)], lambda *_: Ordering(scope, query))["sort"]
-        self.page = (
-            f"SELECT {columns(scope.alias)}, {scope.stage} AS stage, {self.ordering.columns}"
-            f" FROM {table}{self.ordering.join}"
-        )
+        self.statement = Statement()
+        self.parts = [Part(source, query) for source in filters.visible_parts(view, self.statement, collection)]
+        self.ordering = self.parts[0].ordering
         self.page_order, self.order = self.ordering.by(), self.ordering.by("found.")
         self.selected = [columns("found"), "found.stage", *(f"found.v{n}" for n in range(len(self.ordering.terms)))]
         self.joins = ""
@@ -36,17 +44,11 @@ class Frame:
             self._join(field)
 
     def _join(self, relation: Field) -> None:
-        view, target = self.view, self.view.schema.collections[relation.collection]
-        scope, table, picked = filters.visible_rows(view, self._scope.statement, target)
+        view = self.view
+        scope, table, picked = filters.visible_rows(view, self.statement, view.schema.collections[relation.collection])
         target_id = dialect.value("found", relation, view.chain)
         self.joins += f" LEFT JOIN {table} ON {scope.alias}.id = {target_id} AND {picked}"
         self.selected.append(columns(scope.alias))
-
-    def open(self, view: View) -> Scope:
-        """A scope in which one read adds its own conditions. That read depends on all that the frame does."""
-        view.tags |= self.view.tags
-        own = self._scope
-        return Scope(view, own.statement.copy(), own.collection, own.alias, own.stage, walk=own.walk)
 
 
 def _to_join(view: View, collection: CollectionSchema, selection: Selection) -> list[Field]:

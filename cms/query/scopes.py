@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import orjson
 
@@ -87,6 +87,11 @@ class Scope:
     hops: int = 0
     # The indexed field by which the statement walks the index, and the alias of that walk.
     walk: tuple[str, str] = ("", "")
+    # Set where only some of the stage's rows are picked.
+    partial: bool = False
+
+    def reopened(self, view: View, statement: Statement) -> "Scope":
+        return Scope(view, statement, self.collection, self.alias, self.stage, walk=self.walk, partial=self.partial)
 
     def field(self, name: str) -> Field:
         """A field that the caller may query. A hidden one gets the same answer as one that does not exist."""
@@ -117,39 +122,60 @@ class Scope:
         return replace(self, trusted=True, hops=0)
 
 
-def live_rows(view: View, statement: Statement, collection: CollectionSchema) -> tuple[Scope, str, str]:
+class Source(NamedTuple):
     """A scope, its table, and the condition that picks its rows."""
+
+    scope: Scope
+    table: str
+    picked: str
+
+
+def live_rows(view: View, statement: Statement, collection: CollectionSchema) -> Source:
     alias = statement.alias()
     scope = Scope(view, statement, collection, alias, str(LIVE))
-    return scope, f"cms_liveitem {alias}", f"{alias}.collection_id = {collection.id}"
+    return Source(scope, f"cms_liveitem {alias}", f"{alias}.collection_id = {collection.id}")
 
 
-def draft_rows(view: View, statement: Statement, collection: CollectionSchema) -> tuple[Scope, str, str]:
+def draft_rows(view: View, statement: Statement, collection: CollectionSchema) -> Source:
     alias = statement.alias()
     scope = Scope(view, statement, collection, alias, str(DRAFT))
-    return scope, f"cms_item {alias}", f"{alias}.collection_id = {collection.id} AND {alias}.deleted_at IS NULL"
+    picked = f"{alias}.collection_id = {collection.id} AND {alias}.deleted_at IS NULL"
+    return Source(scope, f"cms_item {alias}", picked)
 
 
-def _draft_columns(draft: Scope) -> str:
-    param, cast = draft.statement.param, "::jsonb" if sql.POSTGRES else ""
-    cases = "".join(
-        f" WHEN {param(key)} THEN {param(orjson.dumps(data).decode())}{cast}"
-        for key, data in draft.view.earlier.get(draft.collection.name, {}).items()
-    )
-    return _COLUMNS.replace("data", f"CASE id{cases} ELSE data END AS data") if cases else _COLUMNS
+def _with_earlier_data(drafts: Source) -> Source:
+    scope, cast = drafts.scope, "::jsonb" if sql.POSTGRES else ""
+    if not (earlier := scope.view.earlier.get(scope.collection.name)):
+        return drafts
+    param = scope.statement.param
+    cases = "".join(f" WHEN {param(key)} THEN {param(orjson.dumps(earlier[key]).decode())}{cast}" for key in earlier)
+    selected = _COLUMNS.replace("data", f"CASE id{cases} ELSE data END AS data")
+    return Source(scope, f"(SELECT {selected} FROM {drafts.table} WHERE {drafts.picked}) {scope.alias}", "TRUE")
 
 
-def overlaid_rows(draft: Scope, shown: str) -> tuple[Scope, str, str]:
-    """The drafts that meet the condition `shown`, and the live versions of all other items."""
-    alias, drafts = draft.statement.alias(), f"FROM cms_item {draft.alias} WHERE {shown}"
+def overlay(drafts: Source) -> list[Source]:
+    """Some drafts, and the live versions of all other items."""
+    scope, chosen = drafts.scope, f"FROM {drafts.table} WHERE {drafts.picked}"
+    # The drafts may be none of the items or most of them.
+    scope.partial = scope.statement.replan = True
+    live = live_rows(scope.view, scope.statement, scope.collection)
+    key = f"{live.scope.alias}.id"
     # Each is the form that its database runs once, and not for every row.
-    other = f"NOT EXISTS (SELECT 1 {drafts} AND id = live.id)" if sql.POSTGRES else f"id NOT IN (SELECT id {drafts})"
-    table = (
-        f"(SELECT {_draft_columns(draft)}, {DRAFT} AS stage {drafts}"
-        f" UNION ALL SELECT {_COLUMNS}, {LIVE} FROM cms_liveitem live"
-        f" WHERE collection_id = {draft.collection.id} AND {other}) {alias}"
+    other = f"NOT EXISTS (SELECT 1 {chosen} AND id = {key})" if sql.POSTGRES else f"{key} NOT IN (SELECT id {chosen})"
+    return [_with_earlier_data(drafts), live._replace(picked=f"{live.picked} AND {other}")]
+
+
+def united(parts: list[Source]) -> Source:
+    first = parts[0].scope
+    if len(parts) == 1:
+        return parts[0]
+    alias = first.statement.alias()
+    selects = (
+        f"SELECT {_COLUMNS}, {scope.stage} AS stage FROM {table} WHERE {picked}" for scope, table, picked in parts
     )
-    return replace(draft, alias=alias, stage=f"{alias}.stage"), table, "TRUE"
+    return Source(
+        replace(first, alias=alias, stage=f"{alias}.stage"), f"({' UNION ALL '.join(selects)}) {alias}", "TRUE"
+    )
 
 
 def among(scope: Scope, ids: list[str]) -> str:

@@ -3,7 +3,6 @@
 from caching import sql
 from caching.problems import Invalid
 from cms.content import index, words
-from cms.models.index import DRAFT
 from cms.query import dialect
 from cms.query.scopes import Scope
 from cms.query.spec import Query
@@ -50,11 +49,10 @@ def _fields(scope: Scope) -> list[Field]:
     return [scope.field(field.name) for field in scope.collection.search_fields if field.name in readable]
 
 
-def _depth(scope: Scope, part: Scope, query: Query) -> int:
+def _depth(scope: Scope, query: Query) -> int:
     """Matches are cut off before any other condition applies, so only where there is none."""
     rule = scope.view.rights.rule(scope.collection.name, "read")
-    some_drafts = part.stage == str(DRAFT) != scope.stage
-    narrowed = query.filter or query.status or query.sort or (rule and rule.filter) or some_drafts
+    narrowed = query.filter or query.status or query.sort or (rule and rule.filter) or scope.partial
     return 0 if narrowed else query.search_depth
 
 
@@ -63,10 +61,9 @@ def _title(scope: Scope) -> list[Field]:
 
 
 def condition(scope: Scope, query: Query) -> str:
-    fields, title, terms = _fields(scope), _title(scope), _terms(query.search)
+    fields, title, terms, depth = _fields(scope), _title(scope), _terms(query.search), _depth(scope, query)
 
     def matches(part: Scope) -> str:
-        depth = _depth(scope, part, query)
         in_title = [_ids(part, title, terms, depth, whole_words=whole) for whole in (True, False) if depth and title]
         return " UNION ".join([_ids(part, fields, terms, depth), *in_title])
 
@@ -78,6 +75,6 @@ def rank(scope: Scope, query: Query) -> str:
     title, terms = _title(scope), _terms(query.search)
 
     def in_title(whole: bool) -> str:
-        return scope.is_among(lambda part: _ids(part, title, terms, _depth(scope, part, query), whole_words=whole))
+        return scope.is_among(lambda part: _ids(part, title, terms, _depth(scope, query), whole_words=whole))
 
     return f"CASE WHEN {in_title(True)} THEN 2 WHEN {in_title(False)} THEN 1 ELSE 0 END" if title and terms else ""

@@ -1,5 +1,6 @@
 """A query as one statement, which gives a page of rows, their total, and the rows that they point at."""
 
+from dataclasses import replace
 from datetime import datetime
 from typing import Any, NamedTuple
 
@@ -9,8 +10,8 @@ from caching import sql
 from caching.problems import Invalid
 from cms.models.index import DRAFT
 from cms.query import filters, scopes, search
-from cms.query.frames import Frame, frame_of
-from cms.query.scopes import ROW_COLUMNS, Scope, Statement, View
+from cms.query.frames import Part, frame_of
+from cms.query.scopes import ROW_COLUMNS, Scope, View
 from cms.query.spec import STATUSES, Query
 from cms.schema.catalog import CollectionSchema
 from cms.schema.values import each
@@ -44,11 +45,12 @@ class Select:
         self.view = view
         self.query = query
         frame = frame_of(view, collection, query)
+        view.tags |= frame.view.tags
         self._ordering, self._joined = frame.ordering, frame.joined
-        scope = frame.open(view)
-        self.statement = scope.statement
-        self.joins = f" LEFT JOIN ({_page(frame, scope, query)}) found ON TRUE{frame.joins}"
-        self.selected = [_total(view, self.statement, collection, query) if query.total else "NULL", *frame.selected]
+        self.statement = frame.statement.copy()
+        opened = [(part, part.scope.reopened(view, self.statement)) for part in frame.parts]
+        self.joins = f" LEFT JOIN ({_page(opened, frame.page_order, query)}) found ON TRUE{frame.joins}"
+        self.selected = [_total(opened, query) if query.total else "NULL", *frame.selected]
         self.order = frame.order
 
     def rows(self, results: list[sql.Row]) -> list[Row]:
@@ -74,44 +76,45 @@ class Select:
                     related[key] = row_at(values, start) if values[start] else None
 
 
-def _page(frame: Frame, scope: Scope, query: Query) -> str:
+def _page(opened: list[tuple[Part, Scope]], order: str, query: Query) -> str:
     """One row more than the limit, which shows whether another page follows."""
-    conditions = [frame.picked, *_conditions(scope, query)]
-    if query.cursor:
-        conditions.append(frame.ordering.after(scope, query.cursor))
+    selects = []
+    for part, scope in opened:
+        after = f" AND {part.ordering.after(scope, query.cursor)}" if query.cursor else ""
+        selects.append(f"{part.select} WHERE {_matching(part, scope, query)}{after} ORDER BY {order}")
     offset = f" OFFSET {scope.statement.param(query.offset)}" if query.offset else ""
-    return f"{frame.page} WHERE {' AND '.join(conditions)} ORDER BY {frame.page_order} LIMIT {query.limit + 1}{offset}"
+    if len(selects) == 1:
+        return f"{selects[0]} LIMIT {query.limit + 1}{offset}"
+    enough = scope.statement.param(query.offset + query.limit + 1)
+    both = " UNION ALL ".join(f"SELECT * FROM ({select} LIMIT {enough}) part" for select in selects)
+    return f"SELECT * FROM ({both}) parts ORDER BY {order} LIMIT {query.limit + 1}{offset}"
 
 
-def _total(view: View, statement: Statement, collection: CollectionSchema, query: Query) -> str:
-    # The filter has been counted against its limit already.
-    statement.conditions = 0
-    scope, table, picked = filters.visible_rows(view, statement, collection)
-    matching = f"FROM {table} WHERE {' AND '.join([picked, *_conditions(scope, query)])}"
-    if sql.POSTGRES or scope.stage.isdecimal():
-        return f"(SELECT count(*) {matching})"
-    # SQLite would read every column of a union in order to count it.
-    return f"(SELECT count(*) FROM (SELECT 1 {matching} LIMIT -1))"
+def _total(opened: list[tuple[Part, Scope]], query: Query) -> str:
+    return " + ".join(
+        f"(SELECT count(*) FROM {part.table} WHERE {_matching(part, replace(scope, walk=('', '')), query)})"
+        for part, scope in opened
+    )
 
 
-def _conditions(scope: Scope, query: Query) -> list[str]:
-    conditions = [] if query.ids is None else [scopes.among(scope, query.ids)]
+def _matching(part: Part, scope: Scope, query: Query) -> str:
+    # The filter counts against its limit once, however often it is written.
+    scope.statement.conditions = 0
+    conditions = [part.picked] if query.ids is None else [part.picked, scopes.among(scope, query.ids)]
     if query.filter is not None:
         conditions += each([("filter", query.filter)], lambda _, given: filters.condition(scope, given)).values()
     if query.search:
         conditions.append(search.condition(scope, query))
     if query.status:
         conditions.append(_has_status(scope, query.status))
-    return conditions
+    return " AND ".join(conditions)
 
 
 def _has_status(scope: Scope, status: str) -> str:
     if status not in STATUSES:
         raise Invalid(f"Must be one of {', '.join(STATUSES)}.", "status")
-    is_draft = f"{scope.stage} = {DRAFT}"
     if status == "published":
         return f"{scope.alias}.published_at IS NOT NULL"
-    test = "publish_at IS NOT NULL" if status == "scheduled" else f"state = '{status}'"
-    if scope.stage == str(DRAFT):
-        return f"{scope.alias}.{test}"
-    return f"{is_draft} AND EXISTS (SELECT 1 FROM cms_item WHERE id = {scope.alias}.id AND {test})"
+    if scope.stage != str(DRAFT):
+        return "FALSE"
+    return f"{scope.alias}.publish_at IS NOT NULL" if status == "scheduled" else f"{scope.alias}.state = '{status}'"
