@@ -9,7 +9,7 @@ from caching.problems import Invalid
 from cms.access.rights import Rule
 from cms.content import keys
 from cms.query import operators, scopes
-from cms.query.scopes import Scope, Source, Statement, View
+from cms.query.scopes import HasKey, Scope, Source, Statement, View
 from cms.query.spec import MAX_FILTER_DEPTH, MAX_RELATION_DEPTH
 from cms.schema.catalog import CollectionSchema
 from cms.schema.fields import Field
@@ -21,10 +21,15 @@ MAX_CONDITIONS = 100
 
 def all_of(conditions: list[str]) -> str:
     """Without brackets, which AND does not need beside OR, and of which SQLite's parser takes only so many."""
-    return " AND ".join(condition for condition in conditions if condition != "TRUE") or "TRUE"
+    telling = [condition for condition in conditions if condition != "TRUE"]
+    return telling[0] if len(telling) == 1 else " AND ".join(telling) or "TRUE"
 
 
-def _any_of(conditions: list[str]) -> str:
+def _any_of(scope: Scope, conditions: list[str]) -> str:
+    tests = [each.test for each in conditions if isinstance(each, HasKey)]
+    if len(tests) == len(conditions) > 1:
+        # As one look-up. Several, joined by OR, would be tried against every row.
+        return scope.has_key(" OR ".join(tests))
     # Empty filters count against no limit, so their `TRUE` must not pile up.
     return f"({' OR '.join(dict.fromkeys(conditions))})" if conditions else "FALSE"
 
@@ -43,7 +48,7 @@ def _part(scope: Scope, key: str, given: Any, depth: int) -> str:
         raise Invalid(f"The filter has more than the limit of {MAX_CONDITIONS} conditions.")
     if key in ("_and", "_or"):
         parts = list(each(enumerate(operators.as_list(given)), lambda _, part: condition(scope, part, depth)).values())
-        return all_of(parts) if key == "_and" else _any_of(parts)
+        return all_of(parts) if key == "_and" else _any_of(scope, parts)
     name, _, rest = key.partition(".")
     field = scope.field(name)
     tests = {rest: given} if rest else given if isinstance(given, dict) else {"_eq": given}
@@ -75,18 +80,36 @@ def follow(scope: Scope, relation: Field) -> Source | None:
     return Source(replace(target, trusted=scope.trusted, hops=scope.hops + 1), table, picked)
 
 
-def _across(scope: Scope, relation: Field, given: dict[str, Any], depth: int) -> str:
+def _targets(scope: Scope, relation: Field, given: dict[str, Any], depth: int) -> str:
+    """A query for the ids of the items that a relation may lead to. Empty if the caller can see none."""
     if (followed := follow(scope, relation)) is None:
-        return "FALSE"
+        return ""
     target, table, picked = followed
-    matching = f"FROM {table} WHERE {picked} AND {condition(target, given, depth)}"
-    target_id, alias = f"{target.alias}.id", scope.statement.alias()
-    if relation.localized or not scope.indexed:
-        return operators.for_any_value(scope, relation, lambda value: f"{value} IN (SELECT {target_id} {matching})")
+    return f"SELECT {target.alias}.id FROM {table} WHERE {picked} AND {condition(target, given, depth)}"
+
+
+def _few_targets(scope: Scope, relation: Field, given: dict[str, Any], depth: int) -> list[str] | None:
+    apart = Statement(conditions=scope.statement.conditions)
+    targets = _targets(replace(scope, statement=apart), relation, given, depth)
+    ids = scope.view.few_ids(apart, targets, operators.MAX_LISTED_VALUES) if targets else []
+    if ids is not None:
+        scope.statement.conditions = apart.conditions
+    return ids
+
+
+def _across(scope: Scope, relation: Field, given: dict[str, Any], depth: int) -> str:
+    indexed = scope.indexed and not relation.localized
+    # Only for ids that it is told can the database judge whether they lead to few items, or to most.
+    named = indexed and not (scope.trusted or scope.hops)
+    if named and (ids := _few_targets(scope, relation, given, depth)) is not None:
+        return operators.condition(scope, relation, "_in", ids)
+    if not (targets := _targets(scope, relation, given, depth)):
+        return "FALSE"
+    if not indexed:
+        return operators.for_any_value(scope, relation, lambda value: f"{value} IN ({targets})")
     # The matching targets lead to their referrers through the index, without a look at every item.
-    key = keys.reference(scope.collection, relation, f"' || {target_id} || '")
-    referrers = f"SELECT item_id FROM cms_indexkey {alias} WHERE {alias}.key IN (SELECT '{key}' {matching})"
-    return scope.is_among(lambda part: f"{referrers} AND {part.in_stage(alias)}")
+    key = keys.reference(scope.collection, relation, "' || id || '")
+    return scope.has_key(f"held.key IN (SELECT '{key}' FROM ({targets}) target)")
 
 
 def rule_condition(scope: Scope, rule: Rule) -> str:
@@ -112,7 +135,7 @@ def visible_parts(view: View, statement: Statement, collection: CollectionSchema
         scope, table, picked = parts[0]
         limits = [] if view.only is None else [scopes.among(scope, view.only)]
         if all(rule.filter for rule in editing):
-            limits.append(_any_of([rule_condition(scope, rule) for rule in editing]))
+            limits.append(_any_of(scope, [rule_condition(scope, rule) for rule in editing]))
         if limits:
             parts = scopes.overlay(Source(scope, table, all_of([picked, *limits])))
     rule = view.rights.rule(collection.name, "read")

@@ -52,6 +52,8 @@ def condition(scope: Scope, field: Field, operator: str, given: Any) -> str:
         operator, given = "_null", True
     if operator in ("_null", "_nnull"):
         wants_empty = read_operand(scope, Field(operator, "boolean"), given) == (operator == "_null")
+        if wants_empty and field.keyed and not field.many and scope.indexed:
+            return _through_index(scope, field, "_eq", [None])
         return f"{dialect.presence(scope.alias, field, scope.view.chain)} IS {'' if wants_empty else 'NOT '}NULL"
     if operator == "_contains" and field.many and field.type not in TEXT_TYPES:
         operator = "_eq"
@@ -88,7 +90,7 @@ def _through_index(scope: Scope, field: Field, operator: str, values: list[Any])
     param = scope.statement.param
     if not scope.indexed or (operator in _ON_TEXT and operator != "_starts_with"):
         return ""
-    alias = scope.walk[1] if scope.walk[0] == field.name else scope.statement.alias()
+    alias = scope.walk[1] if scope.walk[0] == field.name else "held"
     if field.keyed:
         prefix = keys.empty(scope.collection, field, scope.view.locale)
         spelled = [keys.value(prefix, field, value) for value in values]
@@ -105,10 +107,7 @@ def _through_index(scope: Scope, field: Field, operator: str, values: list[Any])
         return ""
     if scope.walk[0] == field.name:
         return f"({test})"
-    return scope.is_among(
-        lambda part: f"SELECT item_id FROM cms_indexkey {alias} WHERE {test} AND {part.in_stage(alias)}",
-        few=field.unique and operator in ("_eq", "_in"),
-    )
+    return scope.has_key(test, few=field.unique and operator in ("_eq", "_in") and None not in values)
 
 
 def for_any_value(scope: Scope, field: Field, test: Callable[[str], str]) -> str:

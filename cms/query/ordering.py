@@ -51,6 +51,7 @@ class Ordering:
         for written in query.sort or ["-createdAt"]:
             self._add_named(written.removeprefix("-"), written.startswith("-"))
         self._break_ties()
+        self.is_indexed = bool(self.join) or dialect.is_column(self.terms[0].field)
 
     def _add(self, field: Field, descending: bool, expression: str, *, nullable: bool) -> None:
         n = len(self.terms)

@@ -45,6 +45,7 @@ class Reader(View):
         super().__post_init__()
         # Related rows that a statement has brought along, or `None` for those that it found to be hidden.
         self._related: dict[tuple[str, str], Row | None] = {}
+        self._few_ids: dict[tuple[str, str], list[str]] = {}
 
     def collection(self, name: str) -> CollectionSchema:
         if not self.can_read(name):
@@ -124,6 +125,13 @@ class Reader(View):
         picked = f"{scopes.among(scope, ids)} AND {filters.rule_condition(scope, rule)}"
         return {each for (each,) in sql.run(f"SELECT id FROM cms_item item WHERE {picked}", scope.statement.params)}
 
+    def few_ids(self, statement: Statement, select: str, most: int) -> list[str] | None:
+        # A page and its total ask the same.
+        if (key := (select, repr(statement.params))) not in self._few_ids:
+            found = self._run(statement, ["found.id"], f" LEFT JOIN ({select} LIMIT {most + 1}) found ON TRUE")
+            self._few_ids[key] = [each for (each,) in found if each]
+        return self._few_ids[key] if len(self._few_ids[key]) <= most else None
+
     def check(self, collection: CollectionSchema, query: Query) -> None:
         """Raises what running the query would."""
         Select(self, collection, query)
@@ -134,6 +142,7 @@ class Reader(View):
             self._run(Statement(), [])
 
     def _find(self, collection: CollectionSchema, query: Query) -> Found:
+        self._few_ids.clear()
         select = Select(self, collection, query)
         results = self._run(select.statement, select.selected, select.joins, f" ORDER BY {select.order}")
         rows = select.rows(results)

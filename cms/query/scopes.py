@@ -47,6 +47,10 @@ class View:
         self.tags.add(tags.collection(self.schema.site, name))
         return name in self.schema.collections and self.rights.rule(name, "read") is not None
 
+    def few_ids(self, statement: "Statement", select: str, most: int) -> list[str] | None:
+        """The ids that a query gives, unless they are more than `most`. Only a reader can say."""
+        return None
+
     def readable_fields(self, collection: CollectionSchema) -> Fields:
         rule = self.rights.rule(collection.name, "read")
         if rule and rule.fields is None:
@@ -72,6 +76,12 @@ class Statement:
     def alias(self) -> str:
         self._aliases += 1
         return f"t{self._aliases}"
+
+
+class HasKey(str):
+    """A condition which says that one of the row's keys in the index passes `test`."""
+
+    test: str
 
 
 @dataclass(slots=True)
@@ -117,6 +127,16 @@ class Scope:
             return f"{self.alias}.id IN ({ids_in(self)})"
         draft, live = (replace(self, stage=str(stage)).is_among(ids_in, few=few) for stage in (DRAFT, LIVE))
         return f"({self.stage} = {DRAFT} AND {draft} OR {self.stage} = {LIVE} AND {live})"
+
+    def has_key(self, test: str, *, few: bool = False) -> HasKey:
+        """`test` reads `held.key`."""
+        keyed = f"SELECT item_id FROM cms_indexkey held WHERE ({test})"
+        condition = HasKey(self.is_among(lambda part: f"{keyed} AND {part.in_stage('held')}", few=few))
+        condition.test = test
+        return condition
+
+    def without_walk(self) -> "Scope":
+        return replace(self, walk=("", ""))
 
     def as_trusted(self) -> "Scope":
         return replace(self, trusted=True, hops=0)

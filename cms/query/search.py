@@ -19,7 +19,8 @@ def _terms(text: str) -> list[str]:
     return words.terms(text)
 
 
-def _ids(scope: Scope, fields: list[Field], terms: list[str], depth: int, *, whole_words: bool = False) -> str:
+def _matches(scope: Scope, fields: list[Field], terms: list[str], *, whole_words: bool = False) -> str:
+    """The FROM and WHERE of the rows of search text that match."""
     view = scope.view
     prefixes = [
         words.scope(scope.collection.id, field.name, view.locale if index.search_locales(view.schema, field)[0] else "")
@@ -29,11 +30,13 @@ def _ids(scope: Scope, fields: list[Field], terms: list[str], depth: int, *, who
     groups = [[dialect.search_term(prefix + term, prefix=term == open_ended) for prefix in prefixes] for term in terms]
     alias = scope.statement.alias()
     match = dialect.search_match(alias, scope.statement.param(dialect.search_expression(groups)))
-    found = f"FROM cms_searchtext {alias} WHERE {match} AND {scope.in_stage(alias)}"
-    return _latest(found, depth) if depth else f"SELECT item_id {found}"
+    return f"FROM cms_searchtext {alias} WHERE {match} AND {scope.in_stage(alias)}"
 
 
-def _latest(found: str, depth: int) -> str:
+def _ids(found: str, depth: int) -> str:
+    """Of all that were found, or with a depth of only so many of the latest."""
+    if not depth:
+        return f"SELECT item_id {found}"
     if not sql.POSTGRES:
         return f"SELECT item_id FROM (SELECT item_id {found} ORDER BY id DESC LIMIT {depth}) latest"
     # PostgreSQL may take a rare word for a common one, and walk the whole table to find enough of it. So only the
@@ -60,14 +63,19 @@ def _title(scope: Scope) -> list[Field]:
     return [field for field in _fields(scope) if field is scope.collection.title_field]
 
 
-def condition(scope: Scope, query: Query) -> str:
+def condition(scope: Scope, query: Query, *, walks: bool) -> str:
+    """`walks` says that an index gives the order, so that the statement could stop after the first matches."""
     fields, title, terms, depth = _fields(scope), _title(scope), _terms(query.search), _depth(scope, query)
-
-    def matches(part: Scope) -> str:
-        in_title = [_ids(part, title, terms, depth, whole_words=whole) for whole in (True, False) if depth and title]
-        return " UNION ".join([_ids(part, fields, terms, depth), *in_title])
-
-    return scope.is_among(matches) if fields and terms else "FALSE"
+    if not (fields and terms):
+        return "FALSE"
+    found = [_matches(scope, fields, terms)]
+    if depth and title:
+        found += [_matches(scope, title, terms, whole_words=whole) for whole in (True, False)]
+    if walks and not depth:
+        # PostgreSQL takes even a word that it has never seen to be in one row of 200, and would walk the whole sort
+        # order to find enough of it. It takes this test, which is always true, to pass as few.
+        found[0] += f" AND (stages & {scope.stage}) = {scope.stage}"
+    return scope.is_among(lambda _: " UNION ".join(_ids(each, depth) for each in found))
 
 
 def rank(scope: Scope, query: Query) -> str:
@@ -75,6 +83,6 @@ def rank(scope: Scope, query: Query) -> str:
     title, terms = _title(scope), _terms(query.search)
 
     def in_title(whole: bool) -> str:
-        return scope.is_among(lambda part: _ids(part, title, terms, _depth(scope, query), whole_words=whole))
+        return scope.is_among(lambda _: _ids(_matches(scope, title, terms, whole_words=whole), _depth(scope, query)))
 
     return f"CASE WHEN {in_title(True)} THEN 2 WHEN {in_title(False)} THEN 1 ELSE 0 END" if title and terms else ""

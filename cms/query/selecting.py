@@ -1,6 +1,5 @@
 """A query as one statement, which gives a page of rows, their total, and the rows that they point at."""
 
-from dataclasses import replace
 from datetime import datetime
 from typing import Any, NamedTuple
 
@@ -81,7 +80,8 @@ def _page(opened: list[tuple[Part, Scope]], order: str, query: Query) -> str:
     selects = []
     for part, scope in opened:
         after = f" AND {part.ordering.after(scope, query.cursor)}" if query.cursor else ""
-        selects.append(f"{part.select} WHERE {_matching(part, scope, query)}{after} ORDER BY {order}")
+        matching = _matching(part, scope, query, walks=part.ordering.is_indexed)
+        selects.append(f"{part.select} WHERE {matching}{after} ORDER BY {order}")
     offset = f" OFFSET {scope.statement.param(query.offset)}" if query.offset else ""
     if len(selects) == 1:
         return f"{selects[0]} LIMIT {query.limit + 1}{offset}"
@@ -92,19 +92,19 @@ def _page(opened: list[tuple[Part, Scope]], order: str, query: Query) -> str:
 
 def _total(opened: list[tuple[Part, Scope]], query: Query) -> str:
     return " + ".join(
-        f"(SELECT count(*) FROM {part.table} WHERE {_matching(part, replace(scope, walk=('', '')), query)})"
+        f"(SELECT count(*) FROM {part.table} WHERE {_matching(part, scope.without_walk(), query, walks=False)})"
         for part, scope in opened
     )
 
 
-def _matching(part: Part, scope: Scope, query: Query) -> str:
+def _matching(part: Part, scope: Scope, query: Query, *, walks: bool) -> str:
     # The filter counts against its limit once, however often it is written.
     scope.statement.conditions = 0
     conditions = [part.picked] if query.ids is None else [part.picked, scopes.among(scope, query.ids)]
     if query.filter is not None:
         conditions += each([("filter", query.filter)], lambda _, given: filters.condition(scope, given)).values()
     if query.search:
-        conditions.append(search.condition(scope, query))
+        conditions.append(search.condition(scope, query, walks=walks))
     if query.status:
         conditions.append(_has_status(scope, query.status))
     return " AND ".join(conditions)
