@@ -117,7 +117,7 @@ def _carry_over(move: _Move, counts: Counter[tuple[str, str]], *, confirm: bool,
         # After an effect that was not confirmed, everything will be rolled back, so only the counting goes on.
         return not dry_run and (confirm or not counts)
 
-    effects, renaming = move.refit.effects, any(move.refit.renames.values())
+    effects = move.refit.effects
     history = replace(move, refit=replace(move.refit, renames_only=True))
     for batch in sweeping.items(move.collection.id):
         changed = []
@@ -128,13 +128,13 @@ def _carry_over(move: _Move, counts: Counter[tuple[str, str]], *, confirm: bool,
                 counts.update(effects.keys())
         if writing():
             sweeping.rewrite(changed)
-            if renaming:
+            if move.refit.touches_history:
                 sweeping.rewrite_revisions([held.id for held in batch], history.data)
-    if renaming and writing():
-        _rename_in_releases(history)
+    if move.refit.touches_history and writing():
+        _carry_over_releases(history)
 
 
-def _rename_in_releases(history: _Move) -> None:
+def _carry_over_releases(history: _Move) -> None:
     entries = ReleaseEntry.objects.filter(item__collection=history.collection.id, data__isnull=False)
     for key in entries.values_list("pk", flat=True):
         entry = entries.get(pk=key)
@@ -171,9 +171,7 @@ def require_nothing_breaks(before: Schema, after: Schema) -> None:
 
 
 def _reuses_a_name(before: Schema, renames: Renames) -> bool:
-    owners = {name: each.fields for name, each in before.collections.items()}
-    owners |= {f"block:{name}": each.fields for name, each in before.blocks.items()}
-    return any(name in owners[owner] for owner, moves in renames.items() for name in moves.values())
+    return any(name in before.fields_by_owner[owner] for owner, moves in renames.items() for name in moves.values())
 
 
 def reshape(

@@ -196,3 +196,41 @@ def test_an_object_in_history_is_not_taken_for_translations(api, kind):
     converted = data(api.get(f"items/things/{thing}"))["data"]
     api.publish("things", thing, extra=None)
     assert data(api.post(f"items/things/{thing}/revert/1"))["data"] == converted
+
+
+JSON, TRANSLATED_JSON = {"type": "json"}, {"type": "json", "localized": True}
+LOOKS_TRANSLATED = {"en": "one", "fr": "un"}
+
+
+@pytest.mark.parametrize(
+    ("first", "changes", "expected"),
+    [
+        (JSON, [TRANSLATED_JSON], {"en": LOOKS_TRANSLATED}),
+        (TRANSLATED_JSON, [JSON], "one"),
+        (TRANSLATED_JSON, [JSON, TRANSLATED_JSON], LOOKS_TRANSLATED),
+        (JSON, [TRANSLATED_JSON, JSON], LOOKS_TRANSLATED),
+        ({"type": "string", "localized": True}, [JSON], "one"),
+        (TRANSLATED_JSON, [None, JSON], "one"),
+        (JSON, [None, TRANSLATED_JSON], {"en": LOOKS_TRANSLATED}),
+    ],
+)
+def test_a_revision_keeps_its_meaning_when_json_is_localized_or_no_longer(api, first, changes, expected):
+    data(api.patch("site", {"locales": [{"code": "en"}, {"code": "fr"}]}))
+    api.collection("things", title="string", extra=first)
+    thing = api.publish("things", extra=LOOKS_TRANSLATED)
+    api.publish("things", thing, extra=None)
+    for kind in changes:
+        data(change(api, *([{"name": "extra", **kind}] if kind else []), query="?confirm=true"))
+    data(change(api, {"name": "more", "renamedFrom": "extra", **changes[-1]}, query="?confirm=true"))
+    assert data(api.post(f"items/things/{thing}/revert/1"))["data"]["more"] == expected
+
+
+def test_a_rollback_keeps_json_in_a_block_that_is_no_longer_localized(api):
+    data(api.post("block-types", {"name": "map", "fields": [{"name": "at", **TRANSLATED_JSON}]}))
+    page = api.publish_page("home", {"component": "map", "data": {"at": {"en": {"lat": 1}}}})
+    data(api.patch(f"pages/{page}", {"layoutConfig": {"sections": []}}))
+    release = data(api.post("releases", {"name": "Launch", "pages": [page]}))["id"]
+    data(api.post(f"releases/{release}/publish"))
+    data(api.patch("block-types/map?confirm=true", {"fields": [{"name": "at", **JSON}]}))
+    data(api.post(f"releases/{release}/rollback"))
+    assert first_section(api) == {"at": {"lat": 1}}
