@@ -29,7 +29,7 @@ def _any_of(scope: Scope, conditions: list[str]) -> str:
     tests = [each.test for each in conditions if isinstance(each, HasKey)]
     if len(tests) == len(conditions) > 1:
         # As one look-up. Several, joined by OR, would be tried against every row.
-        return scope.has_key(" OR ".join(tests))
+        return scope.has_key(f"({' OR '.join(tests)})")
     # Empty filters count against no limit, so their `TRUE` must not pile up.
     return f"({' OR '.join(dict.fromkeys(conditions))})" if conditions else "FALSE"
 
@@ -80,12 +80,12 @@ def follow(scope: Scope, relation: Field) -> Source | None:
     return Source(replace(target, trusted=scope.trusted, hops=scope.hops + 1), table, picked)
 
 
-def _targets(scope: Scope, relation: Field, given: dict[str, Any], depth: int) -> str:
-    """A query for the ids of the items that a relation may lead to. Empty if the caller can see none."""
+def _targets(scope: Scope, relation: Field, given: dict[str, Any], depth: int, selected: str = "id") -> str:
+    """A query over the items that a relation may lead to. Empty if the caller can see none."""
     if (followed := follow(scope, relation)) is None:
         return ""
     target, table, picked = followed
-    return f"SELECT {target.alias}.id FROM {table} WHERE {picked} AND {condition(target, given, depth)}"
+    return f"SELECT {selected} FROM {table} WHERE {picked} AND {condition(target, given, depth)}"
 
 
 def _few_targets(scope: Scope, relation: Field, given: dict[str, Any], depth: int) -> list[str] | None:
@@ -103,13 +103,13 @@ def _across(scope: Scope, relation: Field, given: dict[str, Any], depth: int) ->
     named = indexed and not (scope.trusted or scope.hops)
     if named and (ids := _few_targets(scope, relation, given, depth)) is not None:
         return operators.condition(scope, relation, "_in", ids)
-    if not (targets := _targets(scope, relation, given, depth)):
-        return "FALSE"
-    if not indexed:
-        return operators.for_any_value(scope, relation, lambda value: f"{value} IN ({targets})")
-    # The matching targets lead to their referrers through the index, without a look at every item.
     key = keys.reference(scope.collection, relation, "' || id || '")
-    return scope.has_key(f"held.key IN (SELECT '{key}' FROM ({targets}) target)")
+    if not (targets := _targets(scope, relation, given, depth, f"'{key}'" if indexed else "id")):
+        return "FALSE"
+    if indexed:
+        # The matching targets lead to their referrers through the index, without a look at every item.
+        return scope.has_key(f"held.key IN ({targets})")
+    return operators.for_any_value(scope, relation, lambda value: f"{value} IN ({targets})")
 
 
 def rule_condition(scope: Scope, rule: Rule) -> str:

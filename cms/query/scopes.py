@@ -130,7 +130,7 @@ class Scope:
 
     def has_key(self, test: str, *, few: bool = False) -> HasKey:
         """`test` reads `held.key`."""
-        keyed = f"SELECT item_id FROM cms_indexkey held WHERE ({test})"
+        keyed = f"SELECT item_id FROM cms_indexkey held WHERE {test}"
         condition = HasKey(self.is_among(lambda part: f"{keyed} AND {part.in_stage('held')}", few=few))
         condition.test = test
         return condition

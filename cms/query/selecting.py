@@ -87,7 +87,7 @@ def _page(opened: list[tuple[Part, Scope]], order: str, query: Query) -> str:
         return f"{selects[0]} LIMIT {query.limit + 1}{offset}"
     enough = scope.statement.param(query.offset + query.limit + 1)
     both = " UNION ALL ".join(f"SELECT * FROM ({select} LIMIT {enough}) part" for select in selects)
-    return f"SELECT * FROM ({both}) parts ORDER BY {order} LIMIT {query.limit + 1}{offset}"
+    return f"{both} ORDER BY {order} LIMIT {query.limit + 1}{offset}"
 
 
 def _total(opened: list[tuple[Part, Scope]], query: Query) -> str:

@@ -10,7 +10,7 @@ from urllib.parse import urlencode
 
 import pytest
 
-from cms.query import deadline
+from cms.query import deadline, operators
 from tests.support.api import data, error
 
 POOLS = {
@@ -133,10 +133,9 @@ def random_filter(chance, ids, depth=0, name=None):
     return {name: {op: chance.choices(pool, k=2) if op in ("_in", "_nin", "_between") else chance.choice(pool)}}
 
 
-@pytest.mark.parametrize("seed", [1, 2])
-def test_random_queries_agree_with_python(api, settings, seed):
-    settings.DELIVER_RATE_LIMIT = 0
-    chance, live, ids = random.Random(seed), {}, []
+def random_things(api, chance):
+    """Every id, and the data of those that are live. Half of those have another draft."""
+    live, ids = {}, []
     data(api.patch("site", {"locales": [{"code": "en"}, {"code": "fr"}]}))
     api.collection("things", **FIELDS, **RELATIONS)
     for n in range(30):
@@ -144,28 +143,52 @@ def test_random_queries_agree_with_python(api, settings, seed):
         ids.append((api.publish if n % 6 else api.draft)("things", **item))
         if n % 6:
             live[ids[-1]] = item | {"id": ids[-1]}
-            # A draft over it, which no delivery query may see.
             data(api.patch(f"items/things/{ids[-1]}", {"data": random_item(chance, ids) if n % 2 else {}}))
+    return ids, live
+
+
+def check_random_queries(chance, ids, visible, get, count):
     sortable = [name for name, field in FIELDS.items() if not field.get("many")]
     matched = 0
-    for _ in range(250):
+    for _ in range(count):
         paths = [
             chance.choice(["", "", "", "one."]) + name for name in chance.sample(sortable, chance.choice([1, 1, 2, 3]))
         ]
         sort, locale = [chance.choice(["", "-"]) + path for path in paths], chance.choice(["en", "fr"])
         condition = random_filter(chance, ids, name=paths[0] if paths[0] in FIELDS and chance.random() < 0.3 else None)
-        expected = Model(live, locale).answer(condition, sort)
+        expected = Model(visible, locale).answer(condition, sort)
         query = urlencode(
             {"filter": json.dumps(condition), "sort": ",".join(sort), "locale": locale, "fields": "id", "limit": 7}
         )
         found, cursor = [], ""
-        while cursor is not None and len(found) <= len(live):
-            page = api.visitor.deliver("items", f"things?{query}&cursor={cursor}")
+        while cursor is not None and len(found) <= len(visible):
+            page = get(f"{query}&cursor={cursor}")
             found += [item["id"] for item in data(page)]
             cursor, total = page.json()["meta"]["nextCursor"], page.json()["meta"]["total"]
         assert (found, total) == (expected, len(expected)), (condition, sort, locale)
+        assert [item["id"] for item in data(get(f"{query}&offset=9"))] == expected[9:16], (condition, sort, locale)
         matched += bool(expected)
-    assert matched > 150
+    assert matched > count * 0.6
+
+
+@pytest.mark.parametrize(("seed", "few_targets"), [(1, operators.MAX_LISTED_VALUES), (2, 2)])
+def test_random_queries_agree_with_python(api, settings, monkeypatch, seed, few_targets):
+    settings.DELIVER_RATE_LIMIT = 0
+    monkeypatch.setattr(operators, "MAX_LISTED_VALUES", few_targets)
+    chance = random.Random(seed)
+    ids, live = random_things(api, chance)
+    check_random_queries(chance, ids, live, lambda query: api.visitor.deliver("items", f"things?{query}"), 250)
+
+
+def test_random_queries_agree_for_a_role_that_sees_only_some_drafts(api):
+    chance, own = random.Random(3), {"boolean_plain": {"_neq": False}}
+    ids, live = random_things(api, chance)
+    drafts = {entry["id"]: entry["data"] | {"id": entry["id"]} for entry in data(api.get("items/things?limit=50"))}
+    shown = {key: draft for key, draft in drafts.items() if Model(drafts, "en").matches(draft, own)}
+    assert shown.keys() - live.keys() and live.keys() - shown.keys()
+    rules = [{"collection": "things", "action": "read"}, {"collection": "things", "action": "update", "filter": own}]
+    client = api.as_role("some", rules)
+    check_random_queries(chance, ids, live | shown, lambda query: client.get(f"items/things?{query}"), 150)
 
 
 @pytest.mark.parametrize(
