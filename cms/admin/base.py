@@ -74,7 +74,7 @@ class Page(TemplateView):
         return TemplateResponse(self.request, "admin/problem.html", context, status=problem.status)
 
     def shell(self) -> dict[str, Any]:
-        return admin_site.each_context(self.request) | {"sites": navigation.sites_of(self.user)}
+        return admin_site.each_context(self.request) | navigation.switcher(self.user)
 
     def get_title(self) -> str:
         return self.title

@@ -41,6 +41,9 @@ class Sites(Page):
         sites = list(sites_of(self.user)[:2])
         return redirect(site_url(sites[0].pk, "dashboard")) if len(sites) == 1 else super().get(request)
 
+    def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
+        return super().get_context_data(every_site=sites_of(self.user))
+
 
 class Dashboard(Screen):
     title = "Dashboard"

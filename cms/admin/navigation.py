@@ -12,6 +12,7 @@ from cms.models import Site, User
 from cms.schema.catalog import Schema
 
 GROUPS = ("", "Content", "Library", "Model", "Settings")
+_SITES_IN_SWITCHER = 20
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,11 @@ def site_url(site: str, name: str, *args: Any) -> str:
 def sites_of(user: User) -> QuerySet[Site]:
     sites = Site.objects.only("name").order_by("name", "pk")
     return sites if user.is_superuser else sites.filter(memberships__user=user)
+
+
+def switcher(user: User) -> dict[str, Any]:
+    sites = list(sites_of(user)[: _SITES_IN_SWITCHER + 1])
+    return {"sites": sites[:_SITES_IN_SWITCHER], "more_sites": len(sites) > _SITES_IN_SWITCHER}
 
 
 def sidebar(actor: Actor, schema: Schema, path: str) -> dict[str, Any]:

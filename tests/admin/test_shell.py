@@ -1,5 +1,6 @@
 from django.test import Client
 
+from cms.models import User
 from tests.support.admin import member
 from tests.support.api import data
 from tests.support.browser import assert_accessible, screenshot
@@ -17,6 +18,16 @@ def test_a_member_of_one_site_lands_on_it_and_cannot_tell_another_from_a_missing
     other, missing = (client.get(f"/admin/sites/{site}/") for site in ("secret", "missing"))
     assert other.status_code == missing.status_code == 404
     assert str(other.context["problem"]) == str(missing.context["problem"])
+
+
+def test_the_switcher_lists_twenty_sites_and_leads_to_the_rest(new_site):
+    for n in range(21):
+        new_site(f"site{n:02}")
+    client = Client()
+    client.force_login(User.objects.create(username="root", is_staff=True, is_superuser=True))
+    dashboard = client.get("/admin/sites/site00/").text
+    assert "/sites/site19/" in dashboard and "/sites/site20/" not in dashboard and "All sites" in dashboard
+    assert "/sites/site20/" in client.get("/admin/").text
 
 
 def test_a_site_may_be_called_login(new_site):
