@@ -86,6 +86,7 @@ class RollBackForm(forms.Form):
         label="What happens to them?",
         widget=forms.RadioSelect,
         choices=[("keep", "Leave them as they are now"), ("overwrite", "Roll them back too")],
+        error_messages={"required": "Choose what happens to these entries."},
     )
 
 
