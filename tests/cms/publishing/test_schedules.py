@@ -2,8 +2,8 @@ import pytest
 
 from caching.models import Change, SiteVersion
 from cms.access.actors import Actor
-from cms.actions import saving
-from cms.models import Release
+from cms.actions import saving, schedules
+from cms.models import LiveItem, Release
 from cms.tasks import run_schedules
 from tests.cms.publishing.conftest import edit, events, release_of, titles
 from tests.support.api import data, error, layer
@@ -47,6 +47,24 @@ def test_a_scheduler_that_slept_through_both_moments_catches_up_once(blog, clock
     run_schedules()
     assert events(item) == ["item.published", "item.unpublished"]
     assert seen(blog) == ([], 404) and Change.objects.count() == versions
+
+
+def test_a_site_whose_schedule_fails_holds_up_no_other(new_site, clock, monkeypatch):
+    for name in ("first", "second"):
+        (api := new_site(name)).collection("articles", title="string")
+        schedule_item(api, api.draft("articles", title="News"), publishAt=clock.after(10))
+    run_due, tried = schedules.run_due, []
+
+    def failing_once(site):
+        tried.append(site)
+        if len(tried) == 1:
+            raise RuntimeError
+        run_due(site)
+
+    monkeypatch.setattr(schedules, "run_due", failing_once)
+    clock.advance(20)
+    run_schedules()
+    assert [item.collection.site_id for item in LiveItem.objects.all()] == tried[1:] != []
 
 
 @either_way
