@@ -89,7 +89,9 @@ class Found:
 def find(actor: Actor, parameters: dict[str, Any]) -> Found:
     """Newest first. Every word of `search` must be in the key or the alt text."""
     rule, asked = actor.rights.require(MEDIA, "read"), validated(Search, parameters)
-    found = permitted(actor).filter(key__startswith=asked["prefix"], content_type__startswith=asked["type"])
+    found = permitted(actor).filter(
+        asset_rules.starting_with("key", asked["prefix"]), content_type__startswith=asked["type"]
+    )
     for word in unicodedata.normalize("NFC", asked["search"]).split():
         found = found.filter(Q(key__icontains=word) | (Q(alt__icontains=word) if rule.allows("alt") else Q()))
     if asked["ids"]:

@@ -22,6 +22,11 @@ EVERY = ~Q(pk__in=[])
 NONE = Q(pk__in=[])
 
 
+def starting_with(column: str, prefix: str) -> Q:
+    """Not LIKE, which ignores case on SQLite."""
+    return Q(Exact(Left(column, len(prefix)), prefix)) if prefix else EVERY
+
+
 def _test(name: str, operator: str, given: Any) -> Q:
     column, values = _COLUMNS[name], given if operator in ("_in", "_nin") else [given]
     kind, expected = (bool, "true or false") if name == "private" else (str, "text")
@@ -34,8 +39,7 @@ def _test(name: str, operator: str, given: Any) -> Q:
     if operator in ("_neq", "_nin"):
         return ~Q(**{f"{column}__in": values})
     if operator == "_starts_with" and kind is str:
-        # Not LIKE, which ignores case on SQLite.
-        return Q(Exact(Left(column, len(given)), given)) if given else EVERY
+        return starting_with(column, given)
     raise Invalid("Media can be filtered with _eq, _neq, _in, _nin and _starts_with.")
 
 

@@ -116,6 +116,7 @@ def test_the_list_pages_and_filters(api):
     assert (keys_in(first), first.json()["meta"]["total"]) == (["c.txt", "docs/b.pdf"], 3)
     assert keys_in(api.get(f"media?cursor={first.json()['meta']['nextCursor']}")) == ["docs/a.txt"]
     assert keys_in(api.get("media?prefix=docs/&type=text/")) == ["docs/a.txt"]
+    assert keys_in(api.get("media?prefix=DOCS/")) == []
     assert keys_in(api.get("media?search=%25")) == []
     for query in ("limit=0", "cursor=x", "search=%00"):
         assert error(api.get(f"media?{query}"), 400)["path"] == query.partition("=")[0]
