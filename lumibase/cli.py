@@ -10,12 +10,16 @@ from django.core.exceptions import ImproperlyConfigured
 from django.core.management import execute_from_command_line, get_commands
 from django.db import OperationalError
 
+from lumibase import __version__
+
 _OWN_APPS = ("lumibase", "delivery", "cms", "media", "caching")
 _DJANGO_COMMANDS_ON_DATA = ("shell", "createsuperuser", "changepassword", "migrate")
 
 
 def main() -> None:
     command = sys.argv[1] if len(sys.argv) > 1 else "help"
+    if command in ("version", "--version"):
+        return print(__version__)
     with ExitStack() as stack:
         if command == "serve":
             # Must be set before prometheus_client is imported, and be empty.

@@ -3,7 +3,7 @@ import re
 import pytest
 
 from tests.support.api import data, layer
-from tests.support.services import eventually
+from tests.support.services import ROOT, eventually
 
 
 def test_the_first_start_serves_the_demo_prints_the_login_once_and_stops_cleanly(embedded):
@@ -48,6 +48,10 @@ def test_a_wrong_setting_stops_start_up_and_is_named(embedded, name, value):
     done = embedded.run("createsite", "demo", check=False, **{name: value})
     assert done.returncode == 1
     assert done.stderr.startswith(f"{name} must be") and "hunter2" not in done.stderr
+
+
+def test_the_version_is_the_changelogs_latest(embedded):
+    assert (ROOT / "CHANGELOG.md").read_text().split("## ")[1].startswith(embedded.run("--version").stdout)
 
 
 def test_a_public_host_needs_the_public_url(embedded):

@@ -57,6 +57,7 @@ class Command(base.Command):
             respawn_interval=0.5,
             workers_kill_timeout=10,
             log_level=LogLevels.warning,
+            log_dictconfig={"loggers": {"_granian": {"propagate": True}}},
         )
         with nullcontext() if settings.CELERY_BROKER_URL else scheduler.running(scheduler.run_here):
             server.serve()
