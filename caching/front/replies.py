@@ -1,7 +1,9 @@
 """The status, headers and body that go out for an entry or a problem."""
 
 import gzip
+import re
 import time
+from functools import lru_cache
 from typing import Any
 
 import orjson
@@ -12,6 +14,7 @@ from caching.origin import JSON
 from caching.problems import NotFound, Problem
 
 _MIN_COMPRESSED_BYTES = 1024
+_GZIP_REFUSED = re.compile(rb"gzip\s*;\s*q=0(\.0*)?\s*(,|$)")
 _ALWAYS = {
     "access-control-allow-origin": "*",
     "access-control-expose-headers": "ETag, Retry-After, X-Lumi-Cache",
@@ -65,11 +68,16 @@ def _matches(etag: str, if_none_match: bytes) -> bool:
     return etag.encode() in if_none_match or if_none_match == b"*"
 
 
+@lru_cache(64)
+def _takes_gzip(accept_encoding: bytes) -> bool:
+    return b"gzip" in accept_encoding and not _GZIP_REFUSED.search(accept_encoding)
+
+
 def for_entry(entry: Entry, layer: str, due: float, if_none_match: bytes, accept_encoding: bytes) -> Reply:
     if entry.status == NotFound.status:
         return NOT_FOUND
     unchanged = bool(if_none_match) and entry.status == 200 and _matches(entry.etag, if_none_match)
-    variant = (layer, unchanged, b"gzip" in accept_encoding and b"gzip;q=0," not in accept_encoding + b",")
+    variant = (layer, unchanged, _takes_gzip(accept_encoding))
     if due and due - time.time() < settings.DELIVER_SMAXAGE + settings.DELIVER_SWR + 1:
         return _build(entry, *variant, due)
     reply = entry.replies.get(variant)

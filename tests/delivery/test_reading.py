@@ -130,6 +130,9 @@ def test_head_preflight_and_compression(blog):
     plain, packed = blog.visitor.get(path), blog.visitor.get(path, {"Accept-Encoding": "br, gzip"})
     assert gzip.decompress(packed.content) == plain.content
     assert "Accept-Encoding" in packed["Vary"]
+    for refusal in ("gzip;q=0", "gzip; q=0.0, br"):
+        assert blog.visitor.get(path, {"Accept-Encoding": refusal}).content == plain.content
+    assert blog.visitor.get(path, {"Accept-Encoding": "gzip;q=0.5"}).content == packed.content
     head = blog.visitor.request("HEAD", path)
     assert (head.content, head["Content-Length"]) == (b"", str(len(plain.content)))
     assert "Authorization" in blog.visitor.request("OPTIONS", path)["Access-Control-Allow-Headers"]
@@ -144,6 +147,15 @@ def test_a_list_with_its_authors_and_total_is_one_statement(blog, count):
         items = data(blog.visitor.deliver("items", "articles?fields=*,author.*&sort=views"))
     assert [item["author"]["name"] for item in items] == [f"A{n}" for n in range(count)]
     assert len([query for query in queries if "cms_" in query["sql"]]) == 1
+
+
+def test_a_filter_across_a_relation_takes_one_statement_more(blog):
+    for name in ("Ada", "Ada", "Bo"):
+        blog.publish("articles", title=name, author=blog.publish("authors", name=name))
+    with CaptureQueriesContext(connection) as queries:
+        items = data(blog.visitor.deliver("items", "articles?filter[author][name]=Ada"))
+    assert [item["title"] for item in items] == ["Ada", "Ada"]
+    assert len([query for query in queries if "cms_" in query["sql"]]) == 2
 
 
 def test_a_former_slug_redirects_without_chains_until_it_is_taken(blog):
