@@ -1,12 +1,13 @@
-"""The tag vocabulary. Tags are lower-case ASCII, name their site second, and hash any user text.
-
-Pages and assets are collections here too, named `_pages` and `_media`.
-"""
+"""The tag vocabulary. Tags are lower-case ASCII, name their site second, and hash any user text."""
 
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import lru_cache
 from hashlib import blake2s
+
+# Pages and assets are collections here too.
+PAGES = "_pages"
+MEDIA = "_media"
 
 # Some CDNs keep only 50 tags, and stock nginx takes 4 KB of headers in all.
 HEADER_MAX_TAGS = 50

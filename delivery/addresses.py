@@ -1,15 +1,9 @@
 """What the sitemap and llms.txt share: the public collections, and where their items are found."""
 
-from urllib.parse import quote
-
-from django.conf import settings
-
 from caching import tags
 from cms.query.reading import Reader
 from cms.schema.catalog import CollectionSchema, Schema
 from cms.schema.fields import PAGES, Field
-
-API_PREFIX = "/api/v1/deliver/"
 
 
 def public_collections(reader: Reader) -> list[CollectionSchema]:
@@ -37,7 +31,3 @@ def link_locales(schema: Schema, collection: CollectionSchema) -> list[str]:
     """The locales in which an item may have an address of its own."""
     varies = "{locale}" in collection.url_pattern or any(field.localized for field in _link_fields(collection))
     return list(schema.locales) if varies else [schema.default_locale]
-
-
-def delivery_url(schema: Schema, kind: str, *steps: str) -> str:
-    return settings.PUBLIC_URL + API_PREFIX + quote("/".join([kind, schema.site, *steps]))

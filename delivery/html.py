@@ -9,6 +9,7 @@ from django.template.loader import render_to_string
 from caching.origin import Rendered
 from cms.query import shaping, spec
 from cms.query.reading import Reader
+from cms.schema.addresses import VIEW_PREFIX
 from cms.schema.catalog import CollectionSchema
 from cms.schema.fields import PAGES, Field, Fields, label_for
 from cms.schema.walking import blocks_in
@@ -16,7 +17,6 @@ from delivery import pages
 from delivery.calls import Call, open_collection
 from delivery.finding import find
 
-PREFIX = "/view/"
 _POLICY = "default-src 'none'; img-src 'self' https: http: data:; style-src 'unsafe-inline'; frame-ancestors 'self'"
 _CARD_TYPES = ("text", "media", "date")
 
@@ -46,7 +46,7 @@ class Layout:
             for name, f in collection.fields.items()
             if f.type in _CARD_TYPES and f is not collection.title_field
         }
-        link = f"{PREFIX}{self.reader.schema.site}/~{collection.name}/{quote(item['id'])}{self.query}"
+        link = f"{VIEW_PREFIX}{self.reader.schema.site}/~{collection.name}/{quote(item['id'])}{self.query}"
         return Part("card", self.title(collection, item), link=link, parts=self.fields(shown, item))
 
     def fields(self, fields: Fields, data: dict[str, Any]) -> list[Part]:

@@ -8,6 +8,7 @@ from caching.origin import Rendered
 from cms.query import outline
 from cms.query.reading import Reader
 from cms.query.selecting import Row
+from cms.schema.addresses import delivery_url
 from cms.schema.catalog import CollectionSchema
 from cms.schema.fields import PAGES, Field
 from delivery import addresses
@@ -35,7 +36,7 @@ def _summary_field(collection: CollectionSchema) -> Field | None:
 
 def _json_url(reader: Reader, kind: str, *steps: str) -> str:
     query = "" if reader.locale == reader.schema.default_locale else f"?locale={reader.locale}"
-    return addresses.delivery_url(reader.schema, kind, *steps) + query
+    return delivery_url(kind, reader.schema.site, *steps) + query
 
 
 def _entry(reader: Reader, collection: CollectionSchema, row: Row) -> str:

@@ -6,6 +6,7 @@ from caching.origin import Route
 from caching.problems import NotFound
 from cms.query import reading
 from cms.query.reading import Reader
+from cms.schema.addresses import DELIVERY_PREFIX
 from cms.schema.fields import PAGES
 from delivery import routes
 
@@ -31,4 +32,4 @@ def published_pages(site: str) -> list[tuple[str, str]]:
 
 
 def page_route(site: str, slug: str, locale: str) -> Route:
-    return routes.route(f"{routes.API_PREFIX}page/{site}/{slug}", urlencode({"locale": locale} if locale else {}))
+    return routes.route(f"{DELIVERY_PREFIX}page/{site}/{slug}", urlencode({"locale": locale} if locale else {}))

@@ -10,12 +10,12 @@ from caching import shapes, tombstones
 from caching.origin import Route
 from caching.problems import Invalid, NotFound
 from cms.query import spec
+from cms.schema.addresses import DELIVERY_PREFIX, VIEW_PREFIX
 from cms.schema.fields import PAGES
 from delivery import changes, html, items, llms, pages, sitemap
-from delivery.addresses import API_PREFIX
 from delivery.calls import Call, Renderer, render
 
-PREFIXES = (API_PREFIX, html.PREFIX)
+PREFIXES = (DELIVERY_PREFIX, VIEW_PREFIX)
 _MAX_PARAMETERS = 500
 _ONE = frozenset({"fields", "locale", "preview"})
 _MANY = _ONE | {"filter", "sort", "limit", "offset", "cursor", "search", "total"}
@@ -63,8 +63,8 @@ def _parameters(query: str, known: frozenset[str]) -> list[tuple[str, str]]:
 def route(path: str, query: str) -> Route:
     if not path.startswith(PREFIXES):
         raise NotFound
-    is_view = path.startswith(html.PREFIX)
-    kind, _, rest = path.removeprefix("/" if is_view else API_PREFIX).partition("/")
+    is_view = path.startswith(VIEW_PREFIX)
+    kind, _, rest = path.removeprefix("/" if is_view else DELIVERY_PREFIX).partition("/")
     site, *steps = rest.split("/")
     # The built-in view shows an item at /view/{site}/~{collection}/{id or slug}. No slug starts with a tilde.
     of_items = bool(steps) and (steps[0].startswith("~") if is_view else kind == "items")

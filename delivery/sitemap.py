@@ -13,9 +13,10 @@ from caching.origin import Absent, Rendered
 from cms.query import outline
 from cms.query.reading import Reader
 from cms.query.selecting import Row
+from cms.schema.addresses import VIEW_PREFIX, delivery_url
 from cms.schema.catalog import CollectionSchema, Schema
 from cms.schema.fields import PAGES
-from delivery import addresses, html
+from delivery import addresses
 from delivery.calls import Call
 
 # The protocol's limit for one file.
@@ -42,7 +43,7 @@ def _link(schema: Schema, collection: CollectionSchema, row: Row, locale: str) -
     if schema.frontend_url:
         return schema.frontend_link(collection, row.id, row.data, locale)
     path = row.data.get("slug") if collection.name == PAGES else f"~{collection.name}/{row.id}"
-    return path and f"{settings.PUBLIC_URL}{html.PREFIX}{schema.site}/{path}"
+    return path and f"{settings.PUBLIC_URL}{VIEW_PREFIX}{schema.site}/{path}"
 
 
 def _lines(reader: Reader, collection: CollectionSchema, limit: int, offset: int) -> Iterator[bytes]:
@@ -78,7 +79,7 @@ def _whole(reader: Reader, counts: dict[CollectionSchema, int]) -> Rendered | No
 
 
 def _index(schema: Schema, counts: dict[CollectionSchema, int]) -> Rendered:
-    base = escape(addresses.delivery_url(schema, "sitemap.xml"))
+    base = escape(delivery_url("sitemap.xml", schema.site))
     lines = [
         f"<sitemap><loc>{base}?part={collection.name}-{n + 1}</loc></sitemap>\n".encode()
         for collection, count in counts.items()

@@ -4,7 +4,6 @@ import unicodedata
 
 from caching.problems import Invalid
 
-COLLECTION = "_media"
 MAX_KEY_BYTES = 500
 # Control characters, halves of surrogate pairs, and line and paragraph separators.
 _UNPRINTABLE = {"Cc", "Cs", "Zl", "Zp"}

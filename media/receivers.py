@@ -7,7 +7,6 @@ from django.dispatch import receiver
 from caching import changes, tags
 from caching.tracking import Pairs, rows_changed
 from media import cleanup, describing
-from media.keys import COLLECTION
 from media.models import Asset
 
 
@@ -26,5 +25,5 @@ def asset_changed(pairs: Pairs[Asset], **_: Any) -> None:
         for site, asset in {row.site: row for row in (before, after) if row}.items():
             kind = "media.updated" if asset is after else "media.deleted"
             public = any(row and not row.private for row in (before, after))
-            event = changes.event_of(kind, COLLECTION, public=public, id=asset.pk, slug=asset.key)
-            changes.record(site, [tags.item(site, COLLECTION, asset.pk)], events=[event])
+            event = changes.event_of(kind, tags.MEDIA, public=public, id=asset.pk, slug=asset.key)
+            changes.record(site, [tags.item(site, tags.MEDIA, asset.pk)], events=[event])

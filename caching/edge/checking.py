@@ -14,8 +14,8 @@ from caching import tags as vocabulary
 from caching.edge import kv, layers, status
 from caching.edge.calls import Failure, send
 from caching.edge.cloudflare_api import Api
-from caching.edge.outdating import PAGES
 from caching.models import MirroredPage, SiteVersion
+from caching.tags import PAGES
 
 _FROM_CACHE = ("HIT", "STALE", "UPDATING", "REVALIDATED")
 _BYPASS_ADVICE = "Have the CDN bypass its cache for requests with an Authorization header."

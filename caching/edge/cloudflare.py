@@ -67,6 +67,6 @@ def _site_of(url: str) -> str:
 
 def _prefixes(tags: set[str]) -> list[str]:
     """A prefix clears every query variant. The site is not at the start of a path, so it clears every site too."""
-    with_media = any(vocabulary.collection_of(tag) == "_media" or tag.startswith("deliver:") for tag in tags)
+    with_media = any(vocabulary.collection_of(tag) == vocabulary.MEDIA or tag.startswith("deliver:") for tag in tags)
     paths = [*origin().prefixes, *([_MEDIA_PREFIX] if with_media else [])]
     return [settings.PUBLIC_URL.partition("://")[2] + path for path in paths]

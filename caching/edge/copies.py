@@ -8,11 +8,11 @@ from functools import cached_property
 from caching import sql
 from caching import tags as vocabulary
 from caching.edge import kv
-from caching.edge.outdating import PAGES
 from caching.front.entries import etag_of
 from caching.models import MirroredPage
 from caching.origin import Absent, origin
 from caching.problems import Problem
+from caching.tags import PAGES
 
 logger = logging.getLogger(__name__)
 _MAX_BYTES = 5 << 20

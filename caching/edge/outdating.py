@@ -11,7 +11,6 @@ from caching.edge.calls import batches
 from caching.models import MirroredPage, MirroredSite, MirroredTag, new_token
 from caching.origin import origin
 
-PAGES = "_pages"
 _RENEW_AFTER_SECONDS = kv.TTL_SECONDS - 2 * 86400
 
 
@@ -43,7 +42,8 @@ def catch_up(mirrored: MirroredSite, version: int) -> None:
 
 def _may_move_pages(fired: set[str]) -> bool:
     return any(
-        vocabulary.collection_of(tag) == PAGES and tag.startswith(("members:", "value:", "items:")) for tag in fired
+        vocabulary.collection_of(tag) == vocabulary.PAGES and tag.startswith(("members:", "value:", "items:"))
+        for tag in fired
     )
 
 

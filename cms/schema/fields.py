@@ -3,8 +3,9 @@ from typing import Any
 
 from django.utils.text import camel_case_to_spaces, capfirst
 
-PAGES = "_pages"
-MEDIA = "_media"
+from caching import tags
+
+PAGES, MEDIA = tags.PAGES, tags.MEDIA
 
 TYPES = (
     "string", "text", "richtext", "slug", "integer", "decimal", "boolean",

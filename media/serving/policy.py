@@ -5,7 +5,6 @@ from pathlib import PurePosixPath
 from django.utils.http import content_disposition_header
 
 from caching import tags
-from media.keys import COLLECTION
 from media.models import Asset
 
 YEAR = 365 * 86400
@@ -19,7 +18,7 @@ _SHOWN = (*_PLAYED, "image/", "text/plain")
 
 def cache_tags(asset: Asset) -> list[str]:
     site = asset.site
-    return [tags.site(site), tags.collection(site, COLLECTION), tags.item(site, COLLECTION, asset.pk)]
+    return [tags.site(site), tags.collection(site, tags.MEDIA), tags.item(site, tags.MEDIA, asset.pk)]
 
 
 def is_pinned(asset: Asset, pin: str | None) -> bool:
