@@ -1,8 +1,8 @@
 """What every schema change goes through: a report of its effect on content, then the move of that content."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import dataclass
 from itertools import chain
 from typing import Any
 
@@ -11,16 +11,14 @@ from caching.problems import Conflict, Invalid, Problem, Unconfirmed
 from cms.access.rights import EVERYTHING
 from cms.actions.guards import check_source
 from cms.actions.roles import check_permission
-from cms.content import bulk, reindexing, sweeping
-from cms.content.rows import Data, Versions, same
-from cms.models import ReleaseEntry, Role
+from cms.content import bulk, moving, reindexing, sweeping
+from cms.content.moving import Renames
+from cms.models import Role
 from cms.query.reading import Reader
-from cms.schema.catalog import CollectionSchema, Schema
-from cms.schema.fields import NESTED_TYPES, PAGE_FIELDS, PAGES, Fields
-from cms.schema.refit import Refit, storage_of
+from cms.schema.catalog import Schema
+from cms.schema.fields import PAGE_FIELDS, PAGES, Fields
 from cms.schema.walking import blocks_in
 
-Renames = dict[str, dict[str, str]]
 _WORDING = {
     "lost": "loses its value",
     "converted": "is converted",
@@ -59,89 +57,6 @@ def renames_in(definitions: list[dict[str, Any]], old: Fields) -> dict[str, str]
     return renames
 
 
-def _keeps(old: Fields, new: Fields) -> bool:
-    return all(name in new and storage_of(field) == storage_of(new[name]) for name, field in old.items())
-
-
-def _steady_fields(before: Schema, after: Schema, renames: Renames, name: str) -> set[str]:
-    """The fields of a collection whose stored values stay as they are."""
-    same_locales = before.locales.keys() <= after.locales.keys()
-    same_blocks = before.blocks.keys() == after.blocks.keys() and all(
-        _keeps(block.fields, after.blocks[key].fields) and not renames.get(f"block:{key}")
-        for key, block in before.blocks.items()
-    )
-    moves, new = renames.get(name, {}), after.collections[name].fields
-    return {
-        key
-        for key, field in before.collections[name].fields.items()
-        if _keeps({key: field}, new)
-        and key not in (*moves, *moves.values())
-        and (same_blocks or field.type not in NESTED_TYPES)
-        and (same_locales or not (field.localized or field.type in NESTED_TYPES))
-    }
-
-
-@dataclass(frozen=True)
-class _Move:
-    """Carries the data of one collection over."""
-
-    refit: Refit
-    collection: CollectionSchema
-    steady: set[str]
-
-    def data(self, data: Data) -> Data:
-        """Gives `data` itself if nothing in it changes."""
-        moving = {name: value for name, value in data.items() if name not in self.steady}
-        if same(moving, moved := self.refit.item(self.collection.name, moving)):
-            return data
-        return {name: value for name, value in data.items() if name in self.steady} | moved
-
-    def versions(self, held: Versions) -> Versions | None:
-        """`None` if nothing changes."""
-        draft = self.data(held.draft)
-        live = draft if held.live is held.draft else held.live and self.data(held.live)
-        scheduled = held.scheduled and self.data(held.scheduled)
-        if draft is held.draft and live is held.live and scheduled is held.scheduled:
-            return None
-        return Versions(held.id, draft, live, scheduled, held.is_binned)
-
-
-def _moves(before: Schema, after: Schema, renames: Renames) -> Iterator[_Move]:
-    for name in before.collections.keys() & after.collections.keys():
-        if (steady := _steady_fields(before, after, renames, name)) != before.collections[name].fields.keys():
-            yield _Move(Refit(after, before, renames), after.collections[name], steady)
-
-
-def _carry_over(move: _Move, counts: Counter[tuple[str, str]], *, confirm: bool, dry_run: bool) -> None:
-    def writing() -> bool:
-        # After an effect that was not confirmed, everything will be rolled back, so only the counting goes on.
-        return not dry_run and (confirm or not counts)
-
-    effects = move.refit.effects
-    history = replace(move, refit=replace(move.refit, renames_only=True))
-    for batch in sweeping.items(move.collection.id):
-        changed = []
-        for held in batch:
-            effects.clear()
-            if moved := move.versions(held):
-                changed.append(moved)
-                counts.update(effects.keys())
-        if writing():
-            sweeping.rewrite(changed)
-            if move.refit.touches_history:
-                sweeping.rewrite_revisions([held.id for held in batch], history.data)
-    if move.refit.touches_history and writing():
-        _carry_over_releases(history)
-
-
-def _carry_over_releases(history: _Move) -> None:
-    entries = ReleaseEntry.objects.filter(item__collection=history.collection.id, data__isnull=False)
-    for key in entries.values_list("pk", flat=True):
-        entry = entries.get(pk=key)
-        entry.data, entry.previous = (held and history.data(held) for held in (entry.data, entry.previous))
-        entry.save(update_fields=["data", "previous"])
-
-
 def _broken(schema: Schema) -> set[str]:
     """The row rules and page sections that would not work under a schema."""
     reader, broken = Reader(schema, EVERYTHING), set()
@@ -178,12 +93,12 @@ def reshape(
     before: Schema, after: Schema, renames: Renames, commit: Callable[[], None], *, confirm: bool, dry_run: bool
 ) -> list[Effect]:
     """Moves content from one schema to the next, and then calls `commit` to store the definitions."""
-    if moves := list(_moves(before, after, renames)):
+    if moves := list(moving.needed(before, after, renames)):
         require_nothing_breaks(before, after)
         bulk.compress_quickly()
     counts: Counter[tuple[str, str]] = Counter()
     for move in moves:
-        _carry_over(move, counts, confirm=confirm, dry_run=dry_run)
+        moving.carry_over(move, counts, confirm=confirm, dry_run=dry_run)
     effects = [Effect(field, change, entries) for (field, change), entries in sorted(counts.items())]
     if dry_run:
         return effects

@@ -8,8 +8,9 @@ from typing import IO
 from caching.problems import Problem
 from cms.access.actors import Actor
 from cms.actions.saving import Edit, save
-from cms.content import bulk, rows
+from cms.content import bulk
 from cms.content.index import Duplicate
+from cms.content.rows import BATCH, same
 from cms.query.reading import Reader
 from cms.query.selecting import Row
 from cms.schema import catalog
@@ -20,7 +21,7 @@ from cms.transfer.lookups import Lookups
 from cms.transfer.options import Options
 from cms.transfer.plan import Plan, plan
 from cms.transfer.sources.table import Record
-from cms.transfer.spool import BATCH_ROWS, DiskMap, Spool
+from cms.transfer.spool import DiskMap, Spool
 from cms.transfer.survey import survey
 
 # The rows done so far, and their total, which is `None` while the file is still being read.
@@ -116,7 +117,7 @@ class _Run:
                 now = Row(item.pk, item.data, item.created_at, item.updated_at, item.published_at, True)
                 self.report.published += edit.publish and stored.live is not None and item.publish_at is None
             assert now is not None
-            results.append((entry, now, before is None or not rows.same(before.data, now.data)))
+            results.append((entry, now, before is None or not same(before.data, now.data)))
         return results
 
     def _lacks_required(self, entry: Entry) -> bool:
@@ -162,10 +163,10 @@ def import_file(
                 run.add(batch)
                 progress(done := done + len(batch), spool.count)
                 # Plans made for an empty table would scan it for every batch.
-                if planned.looks_up and report.created >= max(BATCH_ROWS, analysed * 30) and done < spool.count:
+                if planned.looks_up and report.created >= max(BATCH, analysed * 30) and done < spool.count:
                     bulk.refresh_statistics()
                     analysed = report.created
             run.finish()
-            if not options.dry_run and report.created + report.updated > BATCH_ROWS:
+            if not options.dry_run and report.created + report.updated > BATCH:
                 bulk.refresh_statistics()
     return report

@@ -7,13 +7,14 @@ from typing import Any
 
 from caching import shapes
 from cms import assets
+from cms.content.rows import BATCH
 from cms.query.operators import MAX_LISTED_VALUES
 from cms.query.reading import Reader
 from cms.query.selecting import Row
 from cms.query.spec import Query
 from cms.schema.catalog import CollectionSchema
 from cms.schema.fields import MEDIA, Field
-from cms.transfer.spool import BATCH_ROWS, DiskMap, chunks
+from cms.transfer.spool import DiskMap, chunks
 from media.models import Asset
 
 
@@ -37,9 +38,7 @@ class Lookups:
         """Keyed by `spelled`. Gives at least two entries for a value that several have."""
         found: dict[str, list[Row]] = {}
         if field.keyed and field.unique:
-            queries = (
-                Query({field.name: {"_in": chunk}}, limit=BATCH_ROWS) for chunk in chunks(values, MAX_LISTED_VALUES)
-            )
+            queries = (Query({field.name: {"_in": chunk}}, limit=BATCH) for chunk in chunks(values, MAX_LISTED_VALUES))
             rows = [row for query in queries for row in self.reader.find(collection, query).rows]
         else:
             holders = self._scan(collection, field).get(spelled(field, value) for value in values)

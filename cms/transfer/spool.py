@@ -9,15 +9,27 @@ from typing import Any, Generic, Self, TypeVar
 
 import orjson
 
+from cms.content.rows import BATCH, BATCH_BYTES
+
 T = TypeVar("T")
-BATCH_ROWS = 1000
-BATCH_BYTES = 4 << 20
 
 
-def chunks(values: Iterable[T], size: int = BATCH_ROWS) -> Iterator[list[T]]:
+def chunks(values: Iterable[T], size: int = BATCH) -> Iterator[list[T]]:
     remaining = iter(values)
     while chunk := list(islice(remaining, size)):
         yield chunk
+
+
+def batched(sized: Iterable[tuple[T, int]]) -> Iterator[list[T]]:
+    """Takes each value with its size in bytes. Large values make smaller batches."""
+    batch, total = [], 0
+    for value, size in sized:
+        batch.append(value)
+        if len(batch) == BATCH or (total := total + size) > BATCH_BYTES:
+            yield batch
+            batch, total = [], 0
+    if batch:
+        yield batch
 
 
 class Spool(Generic[T]):
@@ -40,13 +52,8 @@ class Spool(Generic[T]):
 
     def batches(self) -> Iterator[list[T]]:
         self._file.seek(0)
-        batch, size = [], 0
-        for left in reversed(range(self.count)):
-            held = self._file.read(int.from_bytes(self._file.read(4)))
-            batch.append(pickle.loads(held))
-            if not left or len(batch) == BATCH_ROWS or (size := size + len(held)) > BATCH_BYTES:
-                yield batch
-                batch, size = [], 0
+        held = (self._file.read(int.from_bytes(self._file.read(4))) for _ in range(self.count))
+        return batched((pickle.loads(each), len(each)) for each in held)
 
 
 class _OnDisk:

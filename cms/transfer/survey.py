@@ -9,6 +9,7 @@ from typing import Any
 
 from caching import shapes
 from caching.problems import Invalid
+from cms.content.rows import BATCH
 from cms.schema import scalars
 from cms.transfer import spelling
 from cms.transfer.faults import place, quoted
@@ -16,7 +17,7 @@ from cms.transfer.naming import ID, STATUS, folded
 from cms.transfer.options import DECIMAL_MARKS, Options
 from cms.transfer.sources.grid import is_blank
 from cms.transfer.sources.table import Record, Table, Unreadable, require_width
-from cms.transfer.spool import BATCH_ROWS, Spool
+from cms.transfer.spool import Spool
 
 # JavaScript rounds longer whole numbers, and they are identifiers anyway.
 _SAFE_DIGITS = 15
@@ -149,7 +150,7 @@ def survey(table: Table, options: Options, spool: Spool[Record], progress: Calla
                 profiles[name].see(number, cell, typed)
         if not found.sample_id and type(key := cells.get(ID)) is str and shapes.ID.fullmatch(key):
             found.sample_id = key
-        if not spool.count % BATCH_ROWS:
+        if not spool.count % BATCH:
             progress(spool.count)
     is_marked = {ID, STATUS} <= profiles.keys()
     if first and last:

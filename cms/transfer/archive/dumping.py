@@ -18,6 +18,8 @@ from cms.transfer.archive.layout import Part
 from media.models import Asset
 from media.storage import store
 
+# Few, since an entry may have megabytes.
+_ROWS_HELD = 40
 _SETTINGS = ("name", "frontendUrl", "previewUrl", "corsOrigins")
 
 
@@ -25,7 +27,7 @@ def _write_part(archive: ZipFile, site: str, part: Part, principals: set[str]) -
     rows = part.model._base_manager.filter(**{part.site_path: site}).order_by(*part.order)
     count, named = 0, [key for key in layout.PRINCIPALS if key in part.keys]
     with archive.open(part.file, "w", force_zip64=True) as file:
-        for values in rows.values_list(*part.keys.values()).iterator(200):
+        for values in rows.values_list(*part.keys.values()).iterator(_ROWS_HELD):
             line = dict(zip(part.keys, values, strict=True))
             principals.update(line[key] for key in named)
             file.write(orjson.dumps(line, option=orjson.OPT_APPEND_NEWLINE | orjson.OPT_UTC_Z | orjson.OPT_SORT_KEYS))

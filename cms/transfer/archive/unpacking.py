@@ -20,7 +20,7 @@ from cms.schema import scalars
 from cms.transfer.archive import layout
 from cms.transfer.archive.layout import Part
 from cms.transfer.schema_file import require_format
-from cms.transfer.spool import BATCH_BYTES, BATCH_ROWS
+from cms.transfer.spool import batched
 from cms.validation import Strict, validated
 
 # An entry's line holds up to three versions of its data.
@@ -145,20 +145,17 @@ class Archive:
             if count != (expected := self.manifest["counts"].get(part.name)):
                 raise Invalid(f"Has {count:,} lines, and {layout.MANIFEST} says {expected}.")
 
-    def batches(self, part: Part) -> Iterator[list[Line]]:
-        rules, size = _rules(part), 0
-        batch: list[Line] = []
+    def _lines(self, part: Part) -> Iterator[tuple[Line, int]]:
+        rules = _rules(part)
         for number, text in enumerate(self._texts(part), 1):
             try:
-                batch.append((number, _line(text, rules)))
+                yield (number, _line(text, rules)), len(text)
             except Problem:
                 with located(f"{part.file}, line {number}"):
                     raise
-            if len(batch) == BATCH_ROWS or (size := size + len(text)) > BATCH_BYTES:
-                yield batch
-                batch, size = [], 0
-        if batch:
-            yield batch
+
+    def batches(self, part: Part) -> Iterator[list[Line]]:
+        return batched(self._lines(part))
 
 
 def _line(text: bytes, rules: dict[str, tuple[Callable[[Any], Any], bool]]) -> dict[str, Any]:

@@ -15,7 +15,7 @@ from cms.transfer.sources.table import MAX_ROW_CHARACTERS, Line, text_lines
 
 # In a tie the earlier one wins, as commas also occur in numbers and text.
 _SEPARATORS = "\t;,|"
-_SAMPLE_LINES = 200
+_SAMPLE_LINES, _SAMPLE_CHARACTERS = 200, 4 << 20
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
 _CAUSES = {
     "unexpected end of data": "A quote opens here and is never closed.",
@@ -45,9 +45,18 @@ def _separator(sample: list[str]) -> str:
     return best if has_first or rows > 1 else ","
 
 
+def _sample(text: Iterator[str]) -> list[str]:
+    sample, size = [], 0
+    for line in islice(text, _SAMPLE_LINES):
+        sample.append(line)
+        if (size := size + len(line)) > _SAMPLE_CHARACTERS:
+            break
+    return sample
+
+
 def lines(file: IO[bytes], options: Options) -> tuple[str, Iterator[Line]]:
     text = text_lines(file, options)
-    sample = list(islice(text, _SAMPLE_LINES))
+    sample = _sample(text)
     if sample and "\0" in sample[0]:
         raise Invalid("Holds NUL characters. If the file is UTF-16, set --encoding to utf-16-le.", place(1))
     hinted = _EXCEL_HINT.fullmatch(sample[0]) if sample else None
