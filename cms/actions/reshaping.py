@@ -85,8 +85,13 @@ def require_nothing_breaks(before: Schema, after: Schema) -> None:
         raise Conflict(f"This would break {' and '.join(newly[:5])}. Change that first.")
 
 
-def _reuses_a_name(before: Schema, renames: Renames) -> bool:
-    return any(name in before.fields_by_owner[owner] for owner, moves in renames.items() for name in moves.values())
+def _reuses_a_name(before: Schema, after: Schema, renames: Renames) -> bool:
+    """Whether a renamed field takes the name of another, or another takes its former one."""
+    return any(
+        name in before.fields_by_owner[owner] or former in after.fields_by_owner[owner]
+        for owner, moves in renames.items()
+        for former, name in moves.items()
+    )
 
 
 def reshape(
@@ -105,7 +110,7 @@ def reshape(
     if effects and not confirm:
         raise NeedsConfirmation(effects)
     commit()
-    if _reuses_a_name(before, renames):
+    if _reuses_a_name(before, after, renames):
         # Values have moved, though the stored definitions, whose changes are announced, may look just as before.
         for collection in (move.collection for move in moves):
             event = changes.event_of("collection.changed", collection.name, public=collection.public)

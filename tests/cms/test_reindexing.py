@@ -1,6 +1,8 @@
 """After any schema change, the index holds just what saving the same entries anew would put there."""
 
 import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 
 from caching import sql
 from cms.content import index, rows
@@ -64,6 +66,10 @@ def indexed():
         {"title": None, "owner": None},
         {"owner": {"type": "string", "indexed": True}},
         {"owner": None, "holder": FIELDS["owner"] | {"renamedFrom": "owner"}},
+        {"former": FIELDS["code"] | {"renamedFrom": "code"}},
+        {"former": {"type": "integer", "renamedFrom": "codes"}},
+        {"views": None, "seen": {"type": "string", "renamedFrom": "views"}},
+        {"extra": {"type": "integer", "indexed": True}},
         {"code": FIELDS["code"] | {"renamedFrom": "codes"}, "codes": FIELDS["codes"] | {"renamedFrom": "code"}},
     ],
 )
@@ -98,3 +104,9 @@ def test_every_version_of_every_entry_is_carried_over(things):
     assert (scheduled.scheduled_data["seen"], binned.data["seen"]) == ("200", "2")
     data(change(things, title=None, views=None))
     assert Item.objects.get(pk=changed.pk).state == "published"
+
+
+def test_adding_fields_without_keys_does_not_go_through_the_entries(things):
+    with CaptureQueriesContext(connection) as queries:
+        data(change(things, notes={"type": "richtext"}, maker=FIELDS["owner"]))
+    assert not [each for each in queries if "cms_searchtext" in each["sql"] or "cms_indexkey" in each["sql"]]
