@@ -76,20 +76,45 @@ class AsyncLink:
         self._pool = settings.REDIS_URL and ConnectionPool.from_url(settings.REDIS_URL, socket_timeout=None)
         self._timeout = settings.REDIS_TIMEOUT
         self._idle: list[Any] = []
+        self._loop = asyncio.get_running_loop()
+        # The trips that are under way and have no timer yet, with their deadlines.
+        self._untimed: dict[asyncio.Timeout, float] = {}
+        self._timing_soon = False
 
-    async def send(self, commands: Sequence[Command]) -> list[Any]:
-        if not self._pool or not breaker.allows():
-            return [FAILED] * len(commands)
-        connection = self._idle.pop() if self._idle else self._pool.make_connection()
-        replies: list[Any] = []
-        try:
-            async with asyncio.timeout(self._timeout):
+    def _time_later(self, limit: asyncio.Timeout) -> None:
+        """A timer would add a third to the cost of a trip, so only one that is slow gets it."""
+        self._untimed[limit] = self._loop.time() + self._timeout
+        if not self._timing_soon:
+            self._timing_soon = True
+            self._loop.call_later(self._timeout / 4, self._start_timers)
+
+    def _start_timers(self) -> None:
+        self._timing_soon = False
+        while self._untimed:
+            limit, deadline = self._untimed.popitem()
+            limit.reschedule(deadline)
+
+    async def _exchange(self, connection: Any, commands: Sequence[Command]) -> list[Any]:
+        replies = []
+        async with asyncio.timeout(None) as limit:
+            self._time_later(limit)
+            try:
                 await connection.send_packed_command(_packed(commands), check_health=False)
                 for _ in commands:
                     try:
                         replies.append(await connection.read_response())
                     except ResponseError:
                         replies.append(FAILED)
+            finally:
+                self._untimed.pop(limit, None)
+        return replies
+
+    async def send(self, commands: Sequence[Command]) -> list[Any]:
+        if not self._pool or not breaker.allows():
+            return [FAILED] * len(commands)
+        connection = self._idle.pop() if self._idle else self._pool.make_connection()
+        try:
+            replies = await self._exchange(connection, commands)
         except (RedisError, OSError) as error:
             broken, self._idle = [connection, *self._idle], []
             for each in broken:

@@ -15,15 +15,15 @@ from caching.problems import NotFound, Problem
 
 _MIN_COMPRESSED_BYTES = 1024
 _GZIP_REFUSED = re.compile(rb"gzip\s*;\s*q=0(\.0*)?\s*(,|$)")
-_ALWAYS = {
-    "access-control-allow-origin": "*",
-    "access-control-expose-headers": "ETag, Retry-After, X-Lumi-Cache",
-    "x-content-type-options": "nosniff",
-}
+_ALWAYS = [
+    (b"access-control-allow-origin", b"*"),
+    (b"access-control-expose-headers", b"ETag, Retry-After, X-Lumi-Cache"),
+    (b"x-content-type-options", b"nosniff"),
+]
 
 
 def _encoded(headers: dict[str, str]) -> Headers:
-    return [(name.lower().encode(), value.encode()) for name, value in (_ALWAYS | headers).items()]
+    return _ALWAYS + [(name.lower().encode(), value.encode()) for name, value in headers.items()]
 
 
 def for_problem(problem: Problem) -> Reply:

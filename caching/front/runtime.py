@@ -6,7 +6,7 @@ blocks in place, so the coroutines never suspend.
 
 import asyncio
 import time
-from collections import deque
+from collections import Counter
 from collections.abc import Awaitable, Callable, Coroutine, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, Protocol, TypeVar
@@ -16,16 +16,12 @@ from prometheus_client import Counter as Metric
 
 from caching import link, sql
 from caching.breaker import Breaker
-from caching.problems import Overloaded
+from caching.front.renderers import Renderers, resolve
 
 T = TypeVar("T")
 BatchJob = Callable[["Runtime", list[Any]], Awaitable[Sequence[Any]]]
 
-# One renders while the other waits for the database. A third only adds contention for the interpreter.
-RENDER_THREADS = 2
-MAX_WAITING_RENDERS = 256
-_HAND_BACK_SECONDS_PER_QUEUED = 0.0005
-_MAX_HAND_BACK_SECONDS = 0.01
+_COUNTING_SECONDS = 0.05
 _LOOK_UP_THREADS = 2
 _LOOK_UP_TIMEOUT = 3.0
 
@@ -42,7 +38,7 @@ class Runtime(Protocol):
     async def look_up(self, read: Callable[..., T], *args: Any) -> T:
         """A short database read, which never waits behind renders."""
 
-    async def render(self, work: Callable[..., T], *args: Any) -> T: ...
+    def render(self, work: Callable[..., T], *args: Any) -> Awaitable[T]: ...
 
     async def sleep(self, seconds: float) -> None: ...
 
@@ -108,16 +104,6 @@ BLOCKING = Blocking(keeps_pointers=True)
 FOR_VIEWS = Blocking(keeps_pointers=False)
 
 
-def _resolve(future: asyncio.Future[Any], result: Any, error: Exception | None) -> None:
-    if future.done():
-        # Its caller hung up.
-        return
-    if error is None:
-        future.set_result(result)
-    else:
-        future.set_exception(error)
-
-
 class EventLoop:
     keeps_pointers = True
 
@@ -125,10 +111,7 @@ class EventLoop:
         self._loop = asyncio.get_running_loop()
         self.redis = link.AsyncLink(self.count).send
         self._look_ups = ThreadPoolExecutor(_LOOK_UP_THREADS, "look-up")
-        self._renders = ThreadPoolExecutor(RENDER_THREADS, "render")
-        self._waiting_renders = 0
-        self._rendered: deque[tuple[asyncio.Future[Any], Any, Exception | None]] = deque()
-        self._handing_back = False
+        self._renderers = Renderers()
         self._database = Breaker("The database", pause=0.5)
         self._queues: dict[BatchJob, list[tuple[Any, asyncio.Future[Any]]]] = {}
         self._counted: list[Metric] = []
@@ -149,7 +132,7 @@ class EventLoop:
                 results = await job(self, [item for item, _ in batch])
             except Exception as error:
                 for _, future in batch:
-                    _resolve(future, None, error)
+                    resolve(future, None, error)
             else:
                 for (_, future), result in zip(batch, results, strict=True):
                     if not future.done():
@@ -168,34 +151,8 @@ class EventLoop:
         self._database.succeeded()
         return result
 
-    async def render(self, work: Callable[..., T], *args: Any) -> T:
-        if self._waiting_renders >= MAX_WAITING_RENDERS:
-            raise Overloaded
-        self._waiting_renders += 1
-        future: asyncio.Future[T] = self._loop.create_future()
-        self._renders.submit(self._render_on_thread, future, work, args)
-        return await future
-
-    def _render_on_thread(self, future: asyncio.Future[Any], work: Callable[..., Any], args: tuple[Any, ...]) -> None:
-        try:
-            self._rendered.append((future, sql.reconnecting(work, *args), None))
-        except Exception as error:
-            self._rendered.append((future, None, error))
-        if not self._handing_back:
-            self._handing_back = True
-            # While renders queue, their results go back in groups, which then share their trips to Redis.
-            queued = self._waiting_renders - RENDER_THREADS
-            delay = min(queued * _HAND_BACK_SECONDS_PER_QUEUED, _MAX_HAND_BACK_SECONDS)
-            if delay > 0:
-                self._loop.call_soon_threadsafe(self._loop.call_later, delay, self._hand_back)
-            else:
-                self._loop.call_soon_threadsafe(self._hand_back)
-
-    def _hand_back(self) -> None:
-        self._handing_back = False
-        while self._rendered:
-            self._waiting_renders -= 1
-            _resolve(*self._rendered.popleft())
+    def render(self, work: Callable[..., T], *args: Any) -> Awaitable[T]:
+        return self._renderers.render(work, *args)
 
     async def sleep(self, seconds: float) -> None:
         await asyncio.sleep(seconds)
@@ -208,15 +165,15 @@ class EventLoop:
         self._start(work(self))
 
     def count(self, counter: Metric) -> None:
-        """Adds up what one turn of the loop counts, since each write to the shared metrics costs as much as a hit."""
+        """Adds up a moment's counts, since each write to the shared metrics costs as much as a hit."""
         if not self._counted:
-            self._loop.call_soon(self._write_counts)
+            self._loop.call_later(_COUNTING_SECONDS, self.write_counts)
         self._counted.append(counter)
 
-    def _write_counts(self) -> None:
+    def write_counts(self) -> None:
         counted, self._counted = self._counted, []
-        for counter in set(counted):
-            counter.inc(counted.count(counter))
+        for counter, amount in Counter(counted).items():
+            counter.inc(amount)
 
     def _start(self, coroutine: Coroutine[Any, Any, Any]) -> None:
         task = self._loop.create_task(coroutine)
@@ -224,5 +181,4 @@ class EventLoop:
         task.add_done_callback(self._tasks.discard)
 
     def close(self) -> None:
-        for pool in (self._look_ups, self._renders):
-            pool.shutdown(wait=False, cancel_futures=True)
+        self._look_ups.shutdown(wait=False, cancel_futures=True)

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import psycopg
 import pytest
 
-from caching.front.runtime import MAX_WAITING_RENDERS
+from caching.front.renderers import MAX_WAITING
 from tests.bench import load
 from tests.support import services
 from tests.support.api import data, layer
@@ -103,7 +103,7 @@ def test_overload_gets_a_503_while_hits_keep_flowing(pair):
             blocker.rollback()
             return hit
 
-        misses = [(server.port, f"{ARTICLES}?offset={n + 1}") for n in range(MAX_WAITING_RENDERS + extra)]
+        misses = [(server.port, f"{ARTICLES}?offset={n + 1}") for n in range(MAX_WAITING + extra)]
         answers, hit = together(lambda: at_once(misses), meanwhile)
     assert (hit.status_code, layer(hit)) == (200, "process")
     assert [each.headers["retry-after"] for each in answers if each.status == 503] == ["1"] * extra
