@@ -1,6 +1,5 @@
 """Full-text search: every term must be in some readable field. The last may be the start of a word."""
 
-from caching import sql
 from caching.problems import Invalid
 from cms.content import index, words
 from cms.query import dialect
@@ -10,7 +9,6 @@ from cms.schema.fields import Field
 
 MAX_LENGTH = 200
 _MIN_PREFIX_LENGTH = 2
-_WALKED_ROWS_PER_MATCH = 20
 
 
 def _terms(text: str) -> list[str]:
@@ -19,8 +17,10 @@ def _terms(text: str) -> list[str]:
     return words.terms(text)
 
 
-def _matches(scope: Scope, fields: list[Field], terms: list[str], *, whole_words: bool = False) -> str:
-    """The FROM and WHERE of the rows of search text that match."""
+def _ids(
+    scope: Scope, fields: list[Field], terms: list[str], depth: int, *, whole_words: bool = False, walks: bool = False
+) -> str:
+    """A query for the ids of the items that match. With a depth, only so many of the latest."""
     view = scope.view
     prefixes = [
         words.scope(scope.collection.id, field.name, view.locale if index.search_locales(view.schema, field)[0] else "")
@@ -30,21 +30,11 @@ def _matches(scope: Scope, fields: list[Field], terms: list[str], *, whole_words
     groups = [[dialect.search_term(prefix + term, prefix=term == open_ended) for prefix in prefixes] for term in terms]
     alias = scope.statement.alias()
     match = dialect.search_match(alias, scope.statement.param(dialect.search_expression(groups)))
-    return f"FROM cms_searchtext {alias} WHERE {match} AND {scope.in_stage(alias)}"
-
-
-def _ids(found: str, depth: int) -> str:
-    """Of all that were found, or with a depth of only so many of the latest."""
-    if not depth:
-        return f"SELECT item_id {found}"
-    if not sql.POSTGRES:
-        return f"SELECT item_id FROM (SELECT item_id {found} ORDER BY id DESC LIMIT {depth}) latest"
-    # PostgreSQL may take a rare word for a common one, and walk the whole table to find enough of it. So only the
-    # newest rows are walked, and if they do not suffice the index gives the rest. OFFSET keeps the planner to that.
-    newest = f"(SELECT max(id) - {_WALKED_ROWS_PER_MATCH * depth} FROM cms_searchtext)"
-    walked = f"SELECT item_id {found} AND id > {newest} ORDER BY id DESC"
-    rest = f"SELECT item_id FROM (SELECT id, item_id {found} OFFSET 0) every WHERE id <= {newest} ORDER BY id DESC"
-    return f"SELECT item_id FROM (({walked}) UNION ALL ({rest}) LIMIT {depth}) latest"
+    # PostgreSQL takes even a word that it has never seen to be in one row of 200, and would walk a whole index to find
+    # enough of it. It takes the first spelling to pass as few rows, and so walks only for a word that is common.
+    in_stage = f"({alias}.stages & {scope.stage}) = {scope.stage}" if walks or depth else scope.in_stage(alias)
+    found = f"SELECT item_id FROM cms_searchtext {alias} WHERE {match} AND {in_stage}"
+    return f"SELECT item_id FROM ({found} ORDER BY id DESC LIMIT {depth}) latest" if depth else found
 
 
 def _fields(scope: Scope) -> list[Field]:
@@ -68,14 +58,8 @@ def condition(scope: Scope, query: Query, *, walks: bool) -> str:
     fields, title, terms, depth = _fields(scope), _title(scope), _terms(query.search), _depth(scope, query)
     if not (fields and terms):
         return "FALSE"
-    found = [_matches(scope, fields, terms)]
-    if depth and title:
-        found += [_matches(scope, title, terms, whole_words=whole) for whole in (True, False)]
-    if walks and not depth:
-        # PostgreSQL takes even a word that it has never seen to be in one row of 200, and would walk the whole sort
-        # order to find enough of it. It takes this test, which is always true, to pass as few.
-        found[0] += f" AND (stages & {scope.stage}) = {scope.stage}"
-    return scope.is_among(lambda _: " UNION ".join(_ids(each, depth) for each in found))
+    in_title = [_ids(scope, title, terms, depth, whole_words=whole) for whole in (True, False) if depth and title]
+    return scope.is_among(lambda _: " UNION ".join([_ids(scope, fields, terms, depth, walks=walks), *in_title]))
 
 
 def rank(scope: Scope, query: Query) -> str:
@@ -83,6 +67,6 @@ def rank(scope: Scope, query: Query) -> str:
     title, terms = _title(scope), _terms(query.search)
 
     def in_title(whole: bool) -> str:
-        return scope.is_among(lambda _: _ids(_matches(scope, title, terms, whole_words=whole), _depth(scope, query)))
+        return scope.is_among(lambda _: _ids(scope, title, terms, _depth(scope, query), whole_words=whole))
 
     return f"CASE WHEN {in_title(True)} THEN 2 WHEN {in_title(False)} THEN 1 ELSE 0 END" if title and terms else ""
