@@ -71,23 +71,19 @@ _open = _OpenBlocks()
 
 
 @dataclass
-class _Vouching:
-    site: str
-
-    def __call__(self) -> None:
-        pointer.settle(self.site)
-
-
 class _Announcement:
-    """Runs after the commit. While it is queued it also shows that this transaction already has a version."""
+    """Runs after the commit. While it is queued, it also shows which version this transaction has, if any."""
 
-    def __init__(self, site: str, version: int) -> None:
-        self.site = site
-        self.version = version
-        self.lifted: set[str] = set()
+    site: str
+    version: int = 0
+    lifted: set[str] = field(default_factory=set)
 
     def __call__(self) -> None:
         pointer.settle(self.site, self.lifted)
+
+
+def _announcements(site: str) -> list[_Announcement]:
+    return [each for _, each, _ in connection.run_on_commit if isinstance(each, _Announcement) and each.site == site]
 
 
 @contextmanager
@@ -127,8 +123,8 @@ def record(
 
 def vouch(site: str) -> None:
     """For a write that found its work done. Whoever did it may not have dropped the pointer yet, and we answer too."""
-    if not any(isinstance(queued, _Vouching) and queued.site == site for _, queued, _ in connection.run_on_commit):
-        db_transaction.on_commit(_Vouching(site))
+    if not _announcements(site):
+        db_transaction.on_commit(_Announcement(site))
 
 
 def _pass_on(site: str, pending: _Pending) -> None:
@@ -139,11 +135,9 @@ def _pass_on(site: str, pending: _Pending) -> None:
 
 
 def _write(site: str, pending: _Pending) -> None:
-    queued = (callback for _, callback, _ in connection.run_on_commit)
-    announcement = next((each for each in queued if isinstance(each, _Announcement) and each.site == site), None)
+    announcement = next((each for each in _announcements(site) if each.version), None)
     if announcement is None:
-        version = _append(site, pending)
-        announcement = _Announcement(site, version)
+        announcement = _Announcement(site, _append(site, pending))
         # First in line, so that no other callback can fail before it or tell anyone too early.
         connection.run_on_commit.insert(0, (set(connection.savepoint_ids), announcement, False))
     else:

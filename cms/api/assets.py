@@ -16,6 +16,7 @@ from cms import assets
 from cms.actions import assets as actions
 from cms.api import downloads
 from cms.api.base import ManagementView, body_stream, reply
+from cms.api.items import uses
 from cms.content import usage
 from cms.schema import catalog
 from cms.validation import Strict, validated
@@ -88,12 +89,7 @@ class File(Upload, OneAsset):
 
 class Usage(ManagementView):
     def get(self, request: Request, id: str) -> Response:
-        found = usage.of(self.actor, catalog.current(self.actor.site), assets.readable(self.actor, id).pk)
-        listed = [
-            {"collection": use.collection.name, "id": use.item_id, "title": use.title, "field": use.field}
-            for use in found.listed
-        ]
-        return reply(listed, more=found.more)
+        return uses(usage.of(self.actor, catalog.current(self.actor.site), assets.readable(self.actor, id).pk))
 
 
 class Signing(Strict):

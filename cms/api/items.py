@@ -7,10 +7,11 @@ from rest_framework.response import Response
 
 from caching.problems import Invalid, NotFound
 from cms.actions import removing, saving
-from cms.api import entries
+from cms.api import entries, paging
 from cms.api.base import ManagementView, listing, reply
 from cms.content import history, usage
 from cms.content.rows import Stored
+from cms.models import Revision
 from cms.query import reading, shaping, spec
 from cms.query.reading import Reader
 from cms.query.selecting import Row
@@ -144,26 +145,27 @@ class Revert(EntryView):
 
 class Revisions(EntryView):
     def get(self, request: Request, collection: str, id: str) -> Response:
-        query = spec.from_parameters(request.query_params.items())  # type: ignore[arg-type]
-
         def work(reader: Reader, schema: CollectionSchema) -> Response:
-            revisions = history.revisions(reader, schema, id)
-            listed = [
-                {"id": str(each.number), "revision": each.number, "kind": each.kind, "author": each.author_name}
-                | {"createdAt": each.created_at, "publishedAt": each.published_at}
-                | entries.spelled(reader, schema, history.readable_data(reader, schema, each))
-                for each in revisions[query.offset : query.offset + query.limit]
-            ]
-            return reply(listed, total=revisions.count())
+            def spell(each: Revision) -> dict[str, Any]:
+                return (
+                    {"id": str(each.number), "revision": each.number, "kind": each.kind, "author": each.author_name}
+                    | {"createdAt": each.created_at, "publishedAt": each.published_at}
+                    | entries.spelled(reader, schema, history.readable_data(reader, schema, each))
+                )
+
+            return paging.paged(request, history.revisions(reader, schema, id), lambda page: map(spell, page))
 
         return self.read(collection, work)
 
 
+def uses(found: usage.Usage) -> Response:
+    listed = [
+        {"collection": use.collection.name, "id": use.item_id, "title": use.title, "field": use.field}
+        for use in found.listed
+    ]
+    return reply(listed, more=found.more)
+
+
 class Usage(EntryView):
     def get(self, request: Request, collection: str, id: str) -> Response:
-        found = self.read(collection, lambda r, schema: usage.of(self.actor, r.schema, visible(r, schema, id).id))
-        uses = [
-            {"collection": use.collection.name, "id": use.item_id, "title": use.title, "field": use.field}
-            for use in found.listed
-        ]
-        return reply(uses, more=found.more)
+        return uses(self.read(collection, lambda r, schema: usage.of(self.actor, r.schema, visible(r, schema, id).id)))
