@@ -2,6 +2,7 @@
 
 import logging
 import os
+import time
 from collections.abc import Iterator
 from functools import cache
 from typing import Any
@@ -12,6 +13,9 @@ from prometheus_client import REGISTRY, Counter, Metric, generate_latest
 from prometheus_client.multiprocess import MultiProcessCollector
 
 logger = logging.getLogger(__name__)
+
+# How long an event loop may add up its counts before it writes them.
+COUNTING_SECONDS = 0.02
 
 _OPERATIONS = Counter("lumibase_cache_operations", "Cache operations by layer.", ["op", "backend", "result"])
 _ERRORS = Counter("lumibase_delivery_errors", "Delivery responses with a status of 400 or more.", ["status"])
@@ -50,5 +54,7 @@ class _Everything:
 
 
 def exposition() -> bytes:
+    # So that it covers all that any worker has answered by now.
+    time.sleep(2 * COUNTING_SECONDS)
     everything: Any = _Everything()
     return generate_latest(everything)

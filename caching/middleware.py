@@ -29,8 +29,6 @@ class DeliveryCacheASGI:
             return await self._live(receive, send)
         path = scope["path"]
         if not path.startswith(self.prefixes):
-            # It may ask for the metrics.
-            self.runtime.write_counts()
             return await self.app(scope, receive, send)
         headers = dict(scope["headers"])
         if b"x-forwarded-for" in headers and len(headers) < len(scope["headers"]):

@@ -14,14 +14,13 @@ from typing import Any, Protocol, TypeVar
 from django.db import OperationalError, connections
 from prometheus_client import Counter as Metric
 
-from caching import link, sql
+from caching import link, metrics, sql
 from caching.breaker import Breaker
 from caching.front.renderers import Renderers, resolve
 
 T = TypeVar("T")
 BatchJob = Callable[["Runtime", list[Any]], Awaitable[Sequence[Any]]]
 
-_COUNTING_SECONDS = 0.05
 _LOOK_UP_THREADS = 2
 _LOOK_UP_TIMEOUT = 3.0
 
@@ -167,10 +166,10 @@ class EventLoop:
     def count(self, counter: Metric) -> None:
         """Adds up a moment's counts, since each write to the shared metrics costs as much as a hit."""
         if not self._counted:
-            self._loop.call_later(_COUNTING_SECONDS, self.write_counts)
+            self._loop.call_later(metrics.COUNTING_SECONDS, self._write_counts)
         self._counted.append(counter)
 
-    def write_counts(self) -> None:
+    def _write_counts(self) -> None:
         counted, self._counted = self._counted, []
         for counter, amount in Counter(counted).items():
             counter.inc(amount)
