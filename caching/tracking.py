@@ -5,12 +5,12 @@ inside the write's transaction. Foreign keys of tracked models must not use `SET
 """
 
 from collections.abc import Iterable, Sequence
-from itertools import islice
 from typing import Any, TypeVar
 
 from django.db import models
 from django.db.models import signals
 from django.dispatch import Signal, receiver
+from more_itertools import chunked
 
 from caching import changes
 
@@ -35,8 +35,7 @@ class TrackedQuerySet(models.QuerySet[M]):
     def update(self, **values: Any) -> int:
         count = 0
         with changes.transaction():
-            keys = iter(list(self.values_list("pk", flat=True)))
-            while batch := list(islice(keys, _BATCH)):
+            for batch in chunked(list(self.values_list("pk", flat=True)), _BATCH):
                 before = _stored(self.model, batch)
                 count += models.QuerySet.update(self.filter(pk__in=batch), **values)
                 _announce(self.model, before, _stored(self.model, batch))

@@ -1,13 +1,9 @@
 """What the back ends share: how a call is made, how it fails, and what a purge reports."""
 
-from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import islice
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 import requests
-
-T = TypeVar("T")
 
 
 class Failure(Exception):
@@ -45,12 +41,6 @@ def send(session: requests.Session, method: str, url: str, *, timeout: float, **
         raise Failure(f"No answer within {timeout:g} s.") from None
     except requests.RequestException as error:
         raise Failure(f"Cannot connect ({type(error).__name__}).") from None
-
-
-def batches(things: Iterable[T], size: int) -> Iterator[list[T]]:
-    rest = iter(things)
-    while batch := list(islice(rest, size)):
-        yield batch
 
 
 def counted(number: int, noun: str) -> str:

@@ -5,10 +5,11 @@ from contextlib import suppress
 from urllib.parse import unquote, urlsplit
 
 from django.conf import settings
+from more_itertools import chunked
 
 from caching import tags as vocabulary
 from caching.edge import url_index
-from caching.edge.calls import Failure, Purged, Refusal, batches, counted
+from caching.edge.calls import Failure, Purged, Refusal, counted
 from caching.edge.cloudflare_api import Api
 from caching.origin import origin
 
@@ -43,7 +44,7 @@ class Cloudflare:
         return Purged(f"Purged {' and '.join(named)}.")
 
     def send(self, field: str, values: Iterable[str]) -> None:
-        for batch in batches(sorted(values), BATCH):
+        for batch in chunked(sorted(values), BATCH):
             self.api.call("POST", f"/zones/{settings.CF_PURGE_ZONE_ID}/purge_cache", {field: batch})
 
     def _by_url(self, tags: set[str], urls: set[str], refusal: Refusal) -> Purged:

@@ -3,11 +3,11 @@
 import time
 
 from django.db import transaction
+from more_itertools import chunked
 
 from caching import sql
 from caching import tags as vocabulary
 from caching.edge import backlog, kv
-from caching.edge.calls import batches
 from caching.models import MirroredPage, MirroredSite, MirroredTag, new_token
 from caching.origin import origin
 
@@ -32,7 +32,7 @@ def catch_up(mirrored: MirroredSite, version: int) -> None:
             _list(mirrored, addresses, first)
         if new_release:
             current.update(outdated_by=first)
-        for batch in batches(fired, 500):
+        for batch in chunked(fired, 500):
             current.filter(pk__in=MirroredTag.objects.filter(tag__in=batch).values("page")).update(outdated_by=first)
         if mirrored.check_at <= time.time():
             current.filter(written_at__lt=time.time() - _RENEW_AFTER_SECONDS).update(outdated_by=first, digest="")

@@ -10,10 +10,10 @@ from dataclasses import dataclass
 
 from django.conf import settings
 from django.db import connections, transaction
+from more_itertools import chunked
 
 from caching import installation, link, sql
 from caching import tags as vocabulary
-from caching.edge.calls import batches
 
 logger = logging.getLogger(__name__)
 URLS_PER_TAG = 200
@@ -61,7 +61,7 @@ def look_up(tags: set[str], limit: int) -> Known:
     sites = {vocabulary.site(vocabulary.site_of(tag)) for tag in tags}
     paths: set[str] = set()
     complete = True
-    for batch in batches(sorted(tags | sites), 100):
+    for batch in chunked(sorted(tags | sites), 100):
         if (found := _read(batch)) is None:
             return Known(set(), complete=False, reachable=False)
         for tag in batch:
@@ -83,7 +83,7 @@ def _write_queued() -> None:
     renders = [_queued.popleft() for _ in range(len(_queued))]
     now = int(time.time())
     try:
-        for batch in batches(renders, 100):
+        for batch in chunked(renders, 100):
             if settings.REDIS_URL:
                 link.send([("EVAL", _ADD, len(tags), *map(_key, tags), url, now, ends) for url, tags, ends in batch])
             else:

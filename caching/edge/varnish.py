@@ -4,9 +4,10 @@ from urllib.parse import urlsplit
 
 import requests
 from django.conf import settings
+from more_itertools import chunked
 
 from caching import tags as vocabulary
-from caching.edge.calls import Failure, Purged, batches, counted, send
+from caching.edge.calls import Failure, Purged, counted, send
 
 # Varnish takes 8 KB in one header, and a tag is at most about 160 bytes.
 _TAGS_PER_CALL = 40
@@ -27,7 +28,7 @@ class Varnish:
             session.trust_env = False
             evicted = sum(
                 self._call(session, "/", {"xkey-purge": " ".join(batch)})
-                for batch in batches(sorted(tags), _TAGS_PER_CALL)
+                for batch in chunked(sorted(tags), _TAGS_PER_CALL)
             )
             for url in sorted(urls):
                 self._call(session, urlsplit(url)._replace(scheme="", netloc="").geturl(), {})

@@ -3,10 +3,10 @@
 import random
 import time
 from dataclasses import dataclass, field
-from hashlib import sha256
 
 import orjson
 from django.conf import settings
+from xxhash import xxh3_128_hexdigest
 
 from caching import tags as vocabulary
 from caching.origin import Rendered, Route
@@ -22,7 +22,8 @@ _TAG_OVERHEAD = 150
 
 
 def etag_of(body: bytes) -> str:
-    return f'"{sha256(body).hexdigest()[:32]}"'
+    """It only tells one URL's bodies apart, so it need not be SHA-256, which took a tenth of a miss."""
+    return f'"{xxh3_128_hexdigest(body)}"'
 
 
 @dataclass(slots=True, eq=False)

@@ -5,6 +5,8 @@ from contextlib import ExitStack
 from decimal import Decimal
 from typing import Any
 
+from more_itertools import chunked
+
 from caching import shapes
 from cms import assets
 from cms.content.rows import BATCH
@@ -14,7 +16,7 @@ from cms.query.selecting import Row
 from cms.query.spec import Query
 from cms.schema.catalog import CollectionSchema
 from cms.schema.fields import MEDIA, Field
-from cms.transfer.spool import DiskMap, chunks
+from cms.transfer.spool import DiskMap
 from media.models import Asset
 
 
@@ -24,7 +26,7 @@ def spelled(field: Field, value: Any) -> str:
 
 
 def by_id(reader: Reader, collection: CollectionSchema, ids: Collection[str]) -> dict[str, Row]:
-    queries = (Query(ids=chunk, limit=len(chunk)) for chunk in chunks(filter(shapes.ID.fullmatch, ids)))
+    queries = (Query(ids=chunk, limit=len(chunk)) for chunk in chunked(filter(shapes.ID.fullmatch, ids), BATCH))
     return {row.id: row for query in queries for row in reader.find(collection, query).rows}
 
 
@@ -38,7 +40,7 @@ class Lookups:
         """Keyed by `spelled`. Gives at least two entries for a value that several have."""
         found: dict[str, list[Row]] = {}
         if field.keyed and field.unique:
-            queries = (Query({field.name: {"_in": chunk}}, limit=BATCH) for chunk in chunks(values, MAX_LISTED_VALUES))
+            queries = (Query({field.name: {"_in": chunk}}, limit=BATCH) for chunk in chunked(values, MAX_LISTED_VALUES))
             rows = [row for query in queries for row in self.reader.find(collection, query).rows]
         else:
             holders = self._scan(collection, field).get(spelled(field, value) for value in values)

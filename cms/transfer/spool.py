@@ -3,7 +3,6 @@
 import pickle
 import sqlite3
 from collections.abc import Iterable, Iterator
-from itertools import islice
 from tempfile import TemporaryFile
 from typing import Any, Generic, Self, TypeVar
 
@@ -12,12 +11,6 @@ import orjson
 from cms.content.rows import BATCH, BATCH_BYTES
 
 T = TypeVar("T")
-
-
-def chunks(values: Iterable[T], size: int = BATCH) -> Iterator[list[T]]:
-    remaining = iter(values)
-    while chunk := list(islice(remaining, size)):
-        yield chunk
 
 
 def batched(sized: Iterable[tuple[T, int]]) -> Iterator[list[T]]:
