@@ -4,13 +4,11 @@ from collections.abc import Collection
 from dataclasses import replace
 from typing import Any
 
-from django.db.models import Q
-
 from caching import sql
 from caching.problems import Conflict
 from cms.content import bulk, index, keys, sweeping
 from cms.content.rows import BATCH, Versions
-from cms.models import IndexKey, Item, LiveItem, SearchText
+from cms.models import IndexKey, SearchText
 from cms.schema.catalog import CollectionSchema, Schema
 from cms.schema.fields import Field, Fields
 from cms.schema.walking import HOLDS_REFERENCES
@@ -36,18 +34,11 @@ def follow(schema: Schema, before: CollectionSchema, after: CollectionSchema) ->
     old, new = _key_layouts(before), _key_layouts(after)
     stale = {name for name in old | new if old.get(name) != new.get(name)}
     _drop_keys(before, stale & old.keys())
-    # A field that is new, and so as a rule empty, has no words or references. It has keys even so.
-    added = [name for name in after.fields if name not in before.fields]
-    empty = added if added and not _holds_any(after, added) else []
+    # A new field is empty, unless it may be an old one renamed. So it has no words or references, though it has keys.
+    empty = after.fields.keys() - before.fields.keys() if before.fields.keys() <= after.fields.keys() else set()
     searched, to_search = ({_layout(f) for f in each.search_fields if f.name not in empty} for each in (before, after))
     wanted = {name for name in stale & new.keys() if name not in empty or after.fields[name].keyed}
     _fill(schema, after, wanted, with_words=searched != to_search)
-
-
-def _holds_any(collection: CollectionSchema, names: list[str]) -> bool:
-    drafts = Item.objects.filter(Q(data__has_any_keys=names) | Q(scheduled_data__has_any_keys=names))
-    live = LiveItem.objects.filter(data__has_any_keys=names)
-    return drafts.filter(collection=collection.id).exists() or live.filter(collection=collection.id).exists()
 
 
 def rebuild(schema: Schema, collection: CollectionSchema) -> None:

@@ -15,6 +15,12 @@ M = TypeVar("M", bound=models.Model)
 Data = dict[str, Any]
 BATCH = 1000
 BATCH_BYTES = 4 << 20
+FIRST_BATCH = 20
+
+
+def next_batch(count: int, size: int) -> int:
+    """How many rows to read next, after `count` rows of `size` bytes in all."""
+    return max(1, min(BATCH, count * BATCH_BYTES // size))
 
 
 def select(model: type[M], clauses: str, params: Sequence[Any]) -> list[M]:

@@ -7,11 +7,10 @@ from typing import Any
 import orjson
 
 from caching import sql
-from cms.content.rows import BATCH, BATCH_BYTES, Data, Versions, state_of
+from cms.content.rows import FIRST_BATCH, Data, Versions, next_batch, state_of
 from cms.content.tables import json_text
 from cms.models import Item
 
-_FIRST_BATCH = 20
 _ITEMS = (
     "SELECT created_at, id, state, deleted_at IS NOT NULL, data, scheduled_data,"
     " CASE state WHEN 'changed' THEN (SELECT data FROM cms_liveitem WHERE id = cms_item.id) END"
@@ -25,13 +24,13 @@ _REVISIONS = (
 
 def _batches(statement: str, subject: Any, after: Sequence[Any]) -> Iterator[list[sql.Row]]:
     """The statement is ordered by its first two columns. Large rows make the next batch a smaller one."""
-    limit = _FIRST_BATCH
+    limit = FIRST_BATCH
     while found := sql.run(statement, [subject, *after, limit], replan=True):
         yield found
         if len(found) < limit:
             return
         size = sum(len(value) for row in found for value in row if isinstance(value, bytes | str))
-        after, limit = found[-1][:2], max(1, min(BATCH, limit * BATCH_BYTES // size))
+        after, limit = found[-1][:2], next_batch(limit, size)
 
 
 def _versions(row: sql.Row) -> Versions:

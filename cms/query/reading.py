@@ -4,11 +4,13 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
+import orjson
 from django.db import OperationalError
 
 from caching import shapes, sql, tags
 from caching.problems import Invalid, NotFound
 from cms.access.rights import UNLIMITED, Rights
+from cms.content.rows import FIRST_BATCH, next_batch
 from cms.query import deadline, filters, scopes
 from cms.query.scopes import Scope, Statement, View, columns
 from cms.query.selecting import Row, Select, row_at
@@ -107,7 +109,7 @@ class Reader(View):
 
     def every(self, collection: CollectionSchema, query: Query | None = None) -> Iterator[list[Row]]:
         """All matching rows, oldest first unless sorted, a batch at a time."""
-        query = replace(query or Query(), limit=1000, total=False)
+        query = replace(query or Query(), limit=FIRST_BATCH, total=False)
         query.sort = query.sort or ["createdAt"]
         while True:
             found = self.find(collection, query)
@@ -115,6 +117,7 @@ class Reader(View):
             if found.next_cursor is None:
                 return
             query.cursor = found.next_cursor
+            query.limit = next_batch(query.limit, len(orjson.dumps([row.data for row in found.rows])))
 
     def permitted(self, collection: CollectionSchema, action: str, ids: list[str]) -> set[str]:
         """Those of the items, in the bin or not, whose drafts meet the caller's row rule for an action."""

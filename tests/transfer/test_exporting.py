@@ -4,7 +4,9 @@ import json
 import pytest
 from openpyxl import load_workbook
 
+from cms.content import rows
 from cms.models import Item
+from cms.query.reading import Reader
 from tests.support.api import data
 from tests.transfer.conftest import drafts
 
@@ -91,6 +93,17 @@ def test_an_edited_export_updates_by_id(blog, shell):
         "articles", path.read_text().replace("Before", "After") + ",New,,,,,\n"
     )
     assert Item.objects.get(pk=key).data == {"title": "After", "body": ""}
+
+
+def test_large_entries_are_read_a_few_at_a_time(blog, shell, monkeypatch):
+    monkeypatch.setattr(rows, "BATCH_BYTES", 10_000)
+    for n in range(32):
+        blog.publish("articles", title=f"T{n}", body="x" * 3000)
+    find, sizes = Reader.find, []
+    monkeypatch.setattr(Reader, "find", lambda *args: sizes.append(args[2].limit) or find(*args))
+    shell.run("export", "demo", "articles", path := shell.folder / "out.jsonl")
+    assert [json.loads(line)["title"] for line in path.read_text().splitlines()] == [f"T{n}" for n in range(32)]
+    assert sizes == [rows.FIRST_BATCH, 3, 3, 3, 3]
 
 
 def test_pages_travel_too(api, new_site, shell):
