@@ -28,6 +28,11 @@ _queued: ContextVar[list[tuple[str, Sequence[Any]]] | None] = ContextVar("queued
 _PLANNER_SETTINGS = (
     "SET jit = off; SET max_parallel_workers_per_gather = 0; SET random_page_cost = 1.1; SET work_mem = '64MB'"
 )
+# Where the server has it. The default method takes a fifth of the time of a large import, and slows reading too.
+_QUICK_COMPRESSION = (
+    "SELECT set_config(name, 'lz4', false) FROM pg_settings"
+    " WHERE name = 'default_toast_compression' AND 'lz4' = ANY(enumvals)"
+)
 
 
 class _UnparsedJson(Loader):
@@ -41,7 +46,7 @@ class _UnparsedJson(Loader):
 def prepare_connection(connection: Any, **_: Any) -> None:
     if POSTGRES:
         connection.connection.adapters.register_loader("jsonb", _UnparsedJson)
-        connection.connection.execute(_PLANNER_SETTINGS)
+        connection.connection.execute(f"{_PLANNER_SETTINGS}; {_QUICK_COMPRESSION}")
         connection.raw_cursor = RawCursor(connection.connection)
     else:
         connection.connection.create_collation("decimal", lambda a, b: int(Decimal(a).compare(Decimal(b))))

@@ -11,7 +11,7 @@ from caching.problems import Conflict, Invalid, Problem, Unconfirmed
 from cms.access.rights import EVERYTHING
 from cms.actions.guards import check_source
 from cms.actions.roles import check_permission
-from cms.content import bulk, moving, reindexing, sweeping
+from cms.content import moving, reindexing, sweeping
 from cms.content.moving import Renames
 from cms.models import Role
 from cms.query.reading import Reader
@@ -100,7 +100,6 @@ def reshape(
     """Moves content from one schema to the next, and then calls `commit` to store the definitions."""
     if moves := list(moving.needed(before, after, renames)):
         require_nothing_breaks(before, after)
-        bulk.compress_quickly()
     counts: Counter[tuple[str, str]] = Counter()
     for move in moves:
         moving.carry_over(move, counts, confirm=confirm, dry_run=dry_run)

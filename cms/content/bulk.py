@@ -36,15 +36,6 @@ def sql_names(columns: Iterable[str]) -> str:
     return ", ".join(f'"{column}"' for column in columns)
 
 
-def compress_quickly() -> None:
-    """For the rest of the transaction. PostgreSQL's default method takes a fifth of the time of a large import."""
-    if sql.POSTGRES:
-        sql.run(
-            "SELECT set_config(name, 'lz4', true) FROM pg_settings"
-            " WHERE name = 'default_toast_compression' AND 'lz4' = ANY(enumvals)"
-        )
-
-
 def refresh_statistics(changed: Iterable[type[models.Model]] = (Item, LiveItem, IndexKey, SearchText)) -> None:
     """Lets the planner know about a bulk change at once."""
     for model in changed:

@@ -155,7 +155,6 @@ def import_file(
         spool: Spool[Record] = resources.enter_context(Spool())
         surveyed = survey(table, options, spool, lambda count: progress(count, None))
         with undoing.transaction(dry_run=options.dry_run):
-            bulk.compress_quickly()
             planned = plan(actor, name, surveyed, options)
             report.notes = table.notes + planned.notes
             run, done, analysed = _Run(actor, planned, options, report, resources), 0, 0

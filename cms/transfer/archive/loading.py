@@ -166,7 +166,6 @@ def load(actor: Actor, file: IO[bytes]) -> Loaded:
         ids = Identities(archive, held)
         _receive_files(actor.site, archive, ids, received)
         with changes.transaction():
-            bulk.compress_quickly()
             try:
                 _fill(_without_defaults(_create_site(actor, archive.manifest, ids)), archive, ids, received)
             except IntegrityError as error:
