@@ -4,7 +4,9 @@ import asyncio
 import threading
 from collections import deque
 from collections.abc import Callable
-from queue import SimpleQueue
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from queue import Empty, SimpleQueue
 from typing import Any, TypeVar
 
 from caching import sql
@@ -14,6 +16,9 @@ T = TypeVar("T")
 
 # One renders while the other waits for the database. A third only adds contention for the interpreter.
 THREADS = 2
+# These join in one by one while all others are held by slow queries.
+_SPARE_THREADS = 4
+_HELD_SECONDS = 0.05
 MAX_WAITING = 256
 _HAND_BACK_SECONDS_PER_QUEUED = 0.0005
 _MAX_HAND_BACK_SECONDS = 0.01
@@ -38,6 +43,9 @@ class Renderers:
         self._queued: SimpleQueue[tuple[asyncio.Future[Any], Callable[..., Any], tuple[Any, ...]]] = SimpleQueue()
         self._rendered: deque[tuple[asyncio.Future[Any], Any, Exception | None]] = deque()
         self._handing_back = False
+        self._handed_back = 0
+        self._watching = False
+        self._spares = ThreadPoolExecutor(_SPARE_THREADS, "spare-render")
         for _ in range(THREADS):
             threading.Thread(target=self._work, name="render", daemon=True).start()
 
@@ -47,7 +55,24 @@ class Renderers:
         self._waiting += 1
         future: asyncio.Future[T] = self._loop.create_future()
         self._queued.put((future, work, args))
+        if not self._watching:
+            self._watch(None)
         return future
+
+    def close(self) -> None:
+        self._spares.shutdown(wait=False, cancel_futures=True)
+
+    def _watch(self, handed_back_before: int | None) -> None:
+        self._watching = self._waiting > THREADS
+        if self._watching:
+            if self._handed_back == handed_back_before:
+                self._spares.submit(self._help_out)
+            self._loop.call_later(_HELD_SECONDS, self._watch, self._handed_back)
+
+    def _help_out(self) -> None:
+        with suppress(Empty):
+            while True:
+                self._render(*self._queued.get_nowait())
 
     def _work(self) -> None:
         while True:
@@ -70,4 +95,5 @@ class Renderers:
         self._handing_back = False
         while self._rendered:
             self._waiting -= 1
+            self._handed_back += 1
             resolve(*self._rendered.popleft())

@@ -180,4 +180,5 @@ class EventLoop:
         task.add_done_callback(self._tasks.discard)
 
     def close(self) -> None:
+        self._renderers.close()
         self._look_ups.shutdown(wait=False, cancel_futures=True)

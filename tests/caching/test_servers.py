@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import psycopg
 import pytest
 
-from caching.front.renderers import MAX_WAITING
+from caching.front.renderers import MAX_WAITING, THREADS
 from tests.bench import load
 from tests.support import services
 from tests.support.api import data, layer
@@ -107,6 +107,23 @@ def test_overload_gets_a_503_while_hits_keep_flowing(pair):
         answers, hit = together(lambda: at_once(misses), meanwhile)
     assert (hit.status_code, layer(hit)) == (200, "process")
     assert [each.headers["retry-after"] for each in answers if each.status == 503] == ["1"] * extra
+
+
+def test_slow_queries_do_not_hold_up_other_misses(pair):
+    server, slow = pair.servers[0], THREADS + 2
+    with psycopg.connect(pair.url) as blocker:
+        blocker.execute("LOCK cms_searchtext")
+
+        def meanwhile():
+            eventually(lambda: blocker.execute("SELECT count(*) FROM pg_locks WHERE NOT granted").fetchone() == (slow,))
+            miss = server.api().get(f"{ARTICLES}?limit=17")
+            blocker.rollback()
+            return miss
+
+        searches = [(server.port, f"{ARTICLES}?search=slow{n}") for n in range(slow)]
+        answers, miss = together(lambda: at_once(searches), meanwhile)
+    assert (miss.status_code, layer(miss)) == (200, "miss")
+    assert [each.status for each in answers] == [200] * slow
 
 
 def test_a_command_without_the_servers_redis_is_still_seen_at_once(pair):
