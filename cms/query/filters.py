@@ -100,7 +100,7 @@ def _few_targets(scope: Scope, relation: Field, given: dict[str, Any], depth: in
 def _across(scope: Scope, relation: Field, given: dict[str, Any], depth: int) -> str:
     indexed = scope.indexed and not relation.localized
     # Only for ids that it is told can the database judge whether they lead to few items, or to most.
-    named = indexed and not (scope.trusted or scope.hops)
+    named = indexed and not (scope.trusted or scope.hops) and scope.statement.conditions <= MAX_CONDITIONS
     if named and (ids := _few_targets(scope, relation, given, depth)) is not None:
         return operators.condition(scope, relation, "_in", ids)
     key = keys.reference(scope.collection, relation, "' || id || '")

@@ -136,8 +136,9 @@ class Reader(View):
         return self._few_ids[key] if len(self._few_ids[key]) <= most else None
 
     def check(self, collection: CollectionSchema, query: Query) -> None:
-        """Raises what running the query would."""
-        Select(self, collection, query)
+        """Raises what running the query would. It reads no data, which may not fit the schema yet."""
+        view = View(self.schema, self.rights, self.locale, self.drafts, self.only, self.earlier, self.tags)
+        Select(view, collection, query)
 
     def confirm_moment(self) -> None:
         """Call it after reading anything that no statement of this class has read."""

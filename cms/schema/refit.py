@@ -115,8 +115,12 @@ class Refit:
                 old = self.before.blocks.get(name) if self.before else None
                 data = self._fields(f"block:{name}", kind.fields, old.fields if old else {}, block["data"])
                 blocks.append(block | {"data": data})
-            elif self.renames_only or (field.type == "sections" and not (self.before and name in self.before.blocks)):
+            elif self.renames_only or (field.type == "sections" and self.before and name not in self.before.blocks):
                 blocks.append(block)
+            elif field.type == "sections" and not self.before:
+                # History may have marked its values while it had a block type.
+                data = {key: held["value"] if _is_marked(held) else held for key, held in block["data"].items()}
+                blocks.append(block | {"data": data})
             else:
                 self.effects[name, "lost"] += 1
         return (blocks and ({"sections": blocks} if field.type == "sections" else blocks)) or None

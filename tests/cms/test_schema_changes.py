@@ -234,3 +234,22 @@ def test_a_rollback_keeps_json_in_a_block_that_is_no_longer_localized(api):
     data(api.patch("block-types/map?confirm=true", {"fields": [{"name": "at", **JSON}]}))
     data(api.post(f"releases/{release}/rollback"))
     assert first_section(api) == {"at": {"lat": 1}}
+
+
+def test_a_field_that_a_section_filters_on_across_a_relation_can_be_retyped(things):
+    things.collection("notes", title="string", about={"type": "relation", "collection": "things"})
+    things.publish("notes", title="On ten", about=things.ids[0])
+    source = {"collection": "notes", "filter": {"about": {"code": "10"}}}
+    things.publish_page("home", {"component": "list", "source": source})
+    data(change(things, {"name": "code", "type": "integer"}, query="?confirm=true"))
+    assert [note["title"] for note in first_section(things)["items"]] == ["On ten"]
+
+
+def test_a_section_whose_block_type_is_gone_is_reverted_to_what_it_held(api):
+    data(api.post("block-types", {"name": "map", "fields": [{"name": "at", **JSON}]}))
+    page = api.publish_page("home", {"component": "map", "data": {"at": {"lat": 1}}})
+    data(api.patch(f"pages/{page}", {"layoutConfig": {"sections": []}, "status": "published"}))
+    data(api.patch("block-types/map?confirm=true", {"fields": [TITLE]}))
+    assert api.delete("block-types/map?confirm=true").status_code < 300
+    [section] = data(api.post(f"pages/{page}/revert/1"))["layoutConfig"]["sections"]
+    assert section["data"] == {"at": {"lat": 1}}

@@ -1,6 +1,8 @@
 import json
 
 import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 
 from cms.query import shaping
 from tests.support.api import data, error
@@ -52,3 +54,11 @@ def test_expansion_is_limited_by_bytes_too(api):
     refusal = error(api.visitor.deliver("items", "nodes?fields=*.*.*"), 400)
     assert f"limit of {shaping.MAX_EMBEDDED_BYTES >> 20} MiB" in refusal["message"]
     assert len(data(api.visitor.deliver("items", "nodes?fields=links.links.id"))[0]["links"]) == 10
+
+
+def test_conditions_past_the_limit_are_not_looked_up(blog):
+    across = json.dumps({"_or": [{"author.name": str(n)} for n in range(250)]}, separators=(",", ":"))
+    with CaptureQueriesContext(connection) as queries:
+        refused = blog.visitor.deliver("items", f"articles?filter={across}")
+    assert "limit of 100 conditions" in error(refused, 400)["message"]
+    assert sum("cms_liveitem" in query["sql"] for query in queries) <= 50
