@@ -82,7 +82,8 @@ def test_an_operator_sees_an_outage_and_its_end(chromium, embedded):
         page.get_by_role("link", name="Cache and edge").click()
         expect(page.get_by_text("75.0%")).to_be_visible()
         page.get_by_label("Everything of this site").check()
-        page.get_by_role("button", name="Purge").click()
+        with page.expect_navigation():
+            page.get_by_role("button", name="Purge").click()
         eventually(
             lambda: (
                 page.reload()
