@@ -138,9 +138,11 @@ class Lookup:
             else:
                 await self.runtime.sleep(pause)
                 pause = min(pause * 2, 0.05)
-        self.runtime.count(metrics.operation("render", "database", "ok"))
         try:
-            entry = await self.runtime.render(self._render)
+            # Counted once it is accepted, as an overloaded runtime refuses it at once.
+            rendering = self.runtime.render(self._render)
+            self.runtime.count(metrics.operation("render", "database", "ok"))
+            entry = await rendering
         except Absent as absence:
             return await self._bury(slot, absence), "miss"
         except Exception:

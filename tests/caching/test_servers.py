@@ -94,6 +94,7 @@ def test_overload_gets_a_503_while_hits_keep_flowing(pair):
     server, extra = pair.servers[0], 20
     server.api().get(ARTICLES)
     before = load.counter(server, "lumibase_delivery_errors_total", status="503")
+    rendered = renders(pair)
     with psycopg.connect(pair.url) as blocker:
         blocker.execute("LOCK cms_liveitem")
 
@@ -107,6 +108,7 @@ def test_overload_gets_a_503_while_hits_keep_flowing(pair):
         answers, hit = together(lambda: at_once(misses), meanwhile)
     assert (hit.status_code, layer(hit)) == (200, "process")
     assert [each.headers["retry-after"] for each in answers if each.status == 503] == ["1"] * extra
+    assert renders(pair) == rendered + MAX_WAITING
 
 
 def test_slow_queries_do_not_hold_up_other_misses(pair):
