@@ -20,7 +20,8 @@ from psycopg.pq import Format
 POSTGRES = "postgresql" in str(settings.DATABASES["default"]["ENGINE"])
 UNREACHABLE = (OperationalError, InterfaceError)
 Row = tuple[Any, ...]
-_COPY_FROM_ROWS = 50
+# Fewer rows are quicker to insert than to copy.
+COPY_FROM_ROWS = 50
 _PLACEHOLDER = re.compile(r"\$(\d+)")
 _queued: ContextVar[list[tuple[str, Sequence[Any]]] | None] = ContextVar("queued", default=None)
 # Compiling a query, or starting workers for it, takes longer than running ours. Indexes are in memory or on SSD.
@@ -135,9 +136,13 @@ def run_many(statement: str, rows: Sequence[Sequence[Any]]) -> None:
             sqlite3.Cursor(database.connection).executemany(_for_sqlite(statement), values)
 
 
+def quoted(columns: Sequence[str]) -> str:
+    return ", ".join(f'"{column}"' for column in columns)
+
+
 def insert(table: str, columns: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
-    target = "{} ({})".format(table, ", ".join(f'"{column}"' for column in columns))
-    if not POSTGRES or len(rows) < _COPY_FROM_ROWS:
+    target = f"{table} ({quoted(columns)})"
+    if not POSTGRES or len(rows) < COPY_FROM_ROWS:
         run_many(f"INSERT INTO {target} VALUES ({', '.join(f'${n + 1}' for n in range(len(columns)))})", rows)
         return
     statement = f"COPY {target} FROM STDIN"

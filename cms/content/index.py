@@ -148,7 +148,7 @@ def sync(schema: Schema, collection: CollectionSchema, batch: Sequence[Versions]
 
 
 def _insert_words(missing: Iterator[sql.Row], items: int) -> None:
-    if sql.POSTGRES and items >= bulk.COPY_FROM_ROWS:
+    if sql.POSTGRES and items >= sql.COPY_FROM_ROWS:
         binary = ((item_id, stages, digest, bulk.tsvector(text)) for item_id, stages, digest, text in missing)
         bulk.stream("cms_searchtext", _WORD_COLUMNS, ("text", "smallint", "bigint", "bytea"), binary)
     else:

@@ -43,7 +43,7 @@ def insert(instances: Sequence[models.Model]) -> None:
     if not instances:
         return
     table = tables.of(type(instances[0]), with_serial=False)
-    if sql.POSTGRES and len(instances) >= bulk.COPY_FROM_ROWS:
+    if sql.POSTGRES and len(instances) >= sql.COPY_FROM_ROWS:
         bulk.stream(table.name, table.columns, table.binary_types, map(table.binary_values, instances))
     elif len(instances) == 2:
         # Such as the audit lines of a publish. As one statement they keep their order in a trip with other writes.

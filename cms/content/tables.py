@@ -49,7 +49,7 @@ class Table:
     def inserting_two(self) -> str:
         width = len(self.columns)
         first, second = (", ".join(f"${start + n}" for n in range(width)) for start in (1, width + 1))
-        return f"INSERT INTO {self.name} ({bulk.sql_names(self.columns)}) VALUES ({first}), ({second})"
+        return f"INSERT INTO {self.name} ({sql.quoted(self.columns)}) VALUES ({first}), ({second})"
 
     def new(self, values: dict[str, Any]) -> Any:
         instance = self._model.__new__(self._model)

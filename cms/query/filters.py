@@ -22,6 +22,7 @@ MAX_CONDITIONS = 100
 def all_of(conditions: list[str]) -> str:
     """Without brackets, which AND does not need beside OR, and of which SQLite's parser takes only so many."""
     telling = [condition for condition in conditions if condition != "TRUE"]
+    # A single one is passed on as it is, since joining would make a plain string of a `HasKey`.
     return telling[0] if len(telling) == 1 else " AND ".join(telling) or "TRUE"
 
 
